@@ -1,0 +1,1 @@
+"""The public functions. Each checks its arguments, calls one layer below, and raises warnings."""

@@ -1,0 +1,54 @@
+"""The program: its list of commands, and how it ends."""
+
+import io
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from noisyrank import __version__
+from noisyrank.cli.output import note
+from noisyrank.errors import NoisyRankError, NoisyRankWarning
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+reproduce = typer.Typer(no_args_is_help=True, help="Run a paper's study on your files.")
+
+app.add_typer(reproduce, name="reproduce")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"noisyrank {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """What is the order, how sure is it, and which model of the noise explains it?"""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command line. A user's mistake ends with status 2, and Ctrl-C with 130."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", NoisyRankWarning)  # commands print their results' warnings
+        try:
+            app(arguments, prog_name="noisyrank")
+        except NoisyRankError as error:
+            first, *rest = str(error).split("\n")
+            for line in [f"Error: {first}", *rest]:
+                note(line)
+            sys.exit(2)

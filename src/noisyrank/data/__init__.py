@@ -1,0 +1,1 @@
+"""Immutable, labelled data: rankings, comparisons and tableaux."""

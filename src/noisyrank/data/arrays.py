@@ -1,0 +1,37 @@
+"""Array types and the two array operations that every kind of data needs."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
+
+
+def frozen(values: Any, dtype: Any = None) -> Array:
+    """Return a read-only, contiguous copy of `values`."""
+    array = np.array(values, dtype=dtype, order="C")
+    array.flags.writeable = False
+    return array
+
+
+def distinct_rows(table: Array) -> tuple[Array, Array]:
+    """Return where each distinct row first occurs, and each row's index among the distinct.
+
+    The entries are integers of at least -1. Columns are packed into one key and hashed, so the
+    time is linear in the size of the table.
+    """
+    key = np.zeros(len(table), dtype=np.int64)
+    base = int(table.max(initial=0)) + 2
+    span = 1
+    for column in table.T:
+        if span * base >= 2**62:
+            key, span = pd.factorize(key)[0], len(table)
+        key = key * base + column + 1
+        span *= base
+    index, keys = pd.factorize(key)
+    first = np.empty(len(keys), dtype=np.int64)
+    first[index[::-1]] = np.arange(len(table))[::-1]
+    return first, index

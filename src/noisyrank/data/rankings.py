@@ -1,0 +1,286 @@
+"""Rankings of named items: complete, partial or tied."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from noisyrank.data.arrays import Array, distinct_rows, frozen
+from noisyrank.data.observations import Observations, item_names
+from noisyrank.errors import NoisyRankError, choose, listing
+
+MAX_ITEMS = 10_000
+UNRANKED = ("below", "unknown")
+
+
+def _canonical(codes: Array, levels: Array) -> tuple[Array, Array]:
+    """Sort each row by level and then item, with levels renumbered from 0 and -1 as padding."""
+    keys = np.where(codes >= 0, levels, np.inf)
+    order = np.lexsort((codes, keys), axis=1)
+    codes, keys = np.take_along_axis(codes, order, 1), np.take_along_axis(keys, order, 1)
+    dense = np.zeros(codes.shape, dtype=np.int32)
+    np.cumsum(keys[:, 1:] != keys[:, :-1], axis=1, out=dense[:, 1:])
+    width = int((codes >= 0).sum(axis=1).max())
+    return codes[:, :width], np.where(codes >= 0, dense, -1)[:, :width]
+
+
+def _is_missing(value: object) -> bool:
+    return value is None or value is pd.NA or (isinstance(value, float) and value != value)
+
+
+def _name(value: object) -> str:
+    """Return an item's name. A column of numbers with gaps holds 3 as 3.0, which is still '3'."""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Rankings(Observations):
+    """Rankings of named items. Build them with `from_orderings`, `from_ranks` or ``nr.read``.
+
+    Attributes
+    ----------
+    unranked : {"below", "unknown"} or None
+        What it means that a ranking leaves an item out: that it comes after all the ranked ones,
+        or that the judge never saw it. Partial rankings can't be fitted until this is set.
+    """
+
+    orders: Array  # distinct observations: item codes, best first, padded with -1
+    levels: Array  # the place of each entry of `orders`, from 0; tied items share one
+    unranked: str | None = None
+
+    @classmethod
+    def from_orderings(
+        cls,
+        orderings: Iterable[Sequence[Any]] | pd.DataFrame | Array,
+        *,
+        items: Iterable[object] | None = None,
+        counts: Any = None,
+        weights: Any = None,
+        metadata: Any = None,
+        judge: str | None = None,
+        unranked: str | None = None,
+    ) -> Rankings:
+        """Build from rows that list the items, best first.
+
+        Parameters
+        ----------
+        orderings : lists, array or DataFrame
+            One row per ranking and one entry per place. An entry is a name, or a set, list or
+            tuple of tied names. None and NaN are empty places.
+        items : list, optional
+            All the items. By default, those that appear, in order of name.
+        counts, weights : array, optional
+            How often each row was observed, and its sampling weight.
+        metadata : DataFrame or dict of columns, optional
+        judge : str, optional
+            The metadata column that says who answered.
+        unranked : {"below", "unknown"}, optional
+        """
+        table = orderings.to_numpy() if isinstance(orderings, pd.DataFrame) else orderings
+        if isinstance(table, np.ndarray) and table.ndim == 2 and table.dtype.kind in "iu":
+            found, values = pd.factorize(table.ravel())
+            codes, levels = found.reshape(table.shape), None
+            seen = [str(value) for value in values]
+        else:
+            codes, levels, seen = _encode(table)
+        names = item_names(sorted(seen, key=lambda n: (n.zfill(20) if n.isdigit() else n, n))
+                           if items is None else items)  # fmt: skip
+        lookup = pd.Index(names).get_indexer(seen)
+        if (lookup < 0).any():
+            row = np.isin(codes, np.flatnonzero(lookup < 0)).any(axis=1).argmax()
+            unknown = [name for name in seen if name not in names]
+            raise NoisyRankError(f"Row {row + 1} has an unknown item; unknown: {listing(unknown)}.")
+        codes = np.append(lookup, -1)[codes]
+        return cls._from_codes(
+            names, codes, levels, counts=counts, weights=weights, metadata=metadata,
+            judge=judge, unranked=unranked,
+        )  # fmt: skip
+
+    @classmethod
+    def from_ranks(
+        cls,
+        ranks: Any,
+        *,
+        items: Iterable[object] | None = None,
+        counts: Any = None,
+        weights: Any = None,
+        metadata: Any = None,
+        judge: str | None = None,
+        unranked: str | None = None,
+    ) -> Rankings:
+        """Build from a table with one column per item, holding its rank.
+
+        The lowest rank is best, equal ranks are ties, and NaN or None means unranked. `items`
+        names the columns of an array; a DataFrame or a list of dicts names its own, and there
+        `items` selects among them. The other arguments are those of `from_orderings`.
+        """
+        try:
+            table = pd.DataFrame(ranks)
+            named = isinstance(ranks, pd.DataFrame) or not isinstance(table.columns, pd.RangeIndex)
+            if named and items is not None:
+                table = table.rename(columns=str)[list(item_names(items))]
+            values = table.to_numpy(dtype=float, na_value=np.nan)
+        except (KeyError, TypeError, ValueError) as error:
+            raise NoisyRankError(
+                f"Ranks must be a table of numbers with a column per item ({error}). "
+                "For rows of names, use Rankings.from_orderings."
+            ) from None
+        if not named and items is None:
+            raise NoisyRankError("Name the columns of the ranks with items=[...].")
+        names = item_names(table.columns if named or items is None else items)
+        if values.shape[1] != len(names):
+            raise NoisyRankError(f"There are {len(names)} items but {values.shape[1]} columns.")
+        if (bad := ((values < 0) | np.isinf(values)).any(axis=1)).any():
+            raise NoisyRankError(
+                f"Row {bad.argmax() + 1} has a negative or infinite rank. Use NaN for unranked."
+            )
+        codes = np.where(np.isnan(values), -1, np.arange(len(names), dtype=np.int32))
+        return cls._from_codes(
+            names, codes, values, counts=counts, weights=weights, metadata=metadata,
+            judge=judge, unranked=unranked,
+        )  # fmt: skip
+
+    @classmethod
+    def _from_codes(
+        cls,
+        items: Iterable[object],
+        codes: Array,
+        levels: Array | None = None,
+        *,
+        counts: Any = None,
+        weights: Any = None,
+        metadata: Any = None,
+        judge: str | None = None,
+        unranked: str | None = None,
+    ) -> Rankings:
+        """Build from a table of item codes, with -1 for an empty cell.
+
+        `levels` gives each cell's rank as any number, lowest best. Without it, a cell's rank is
+        its column.
+        """
+        names = item_names(items)
+        if len(names) > MAX_ITEMS:
+            raise NoisyRankError(f"There are {len(names):,} items; the limit is {MAX_ITEMS:,}.")
+        if len(codes) == 0:
+            raise NoisyRankError("There are no rankings.")
+        if (empty := (codes < 0).all(axis=1)).any():
+            raise NoisyRankError(f"Row {empty.argmax() + 1} ranks no item.")
+        places = np.broadcast_to(np.arange(codes.shape[1]), codes.shape)
+        if levels is None and codes.min() >= 0:
+            first, index = distinct_rows(codes)
+            levels = places
+        else:
+            codes, levels = _canonical(codes, places if levels is None else levels)
+            first, index = distinct_rows(np.hstack([codes, levels]))
+        orders = frozen(codes[first], np.int32)
+        ascending = np.sort(orders, axis=1)
+        repeats = (ascending[:, 1:] == ascending[:, :-1]) & (ascending[:, 1:] >= 0)
+        if repeats.any():
+            row, column = np.argwhere(repeats)[0]
+            name = names[ascending[row, column]]
+            raise NoisyRankError(f"Row {first[row] + 1} lists {name!r} more than once.")
+        fields = cls._row_fields(index, counts, weights, metadata, judge)
+        if counts is not None and (broken := fields["counts"] % 1 != 0).any():
+            raise NoisyRankError(
+                f"The count of row {broken.argmax() + 1} is not a whole number. A count means "
+                "repetition; give sampling weights as weights (--weight)."
+            )
+        data = cls(items=names, orders=orders, levels=frozen(levels[first], np.int32), **fields)
+        return data if unranked is None else data.with_unranked(unranked)
+
+    def with_unranked(self, unranked: str) -> Rankings:
+        """Return the same rankings with unranked items read as "below" or "unknown"."""
+        return replace(self, unranked=choose("meaning of unranked", unranked, UNRANKED))
+
+    @property
+    def _n_distinct(self) -> int:
+        return len(self.orders)
+
+    def _taken_fields(self, used: Array, rows: Array) -> dict[str, Any]:
+        return {"orders": frozen(self.orders[used]), "levels": frozen(self.levels[used])}
+
+    @cached_property
+    def _lengths(self) -> Array:
+        """The number of ranked items in each distinct observation."""
+        return (self.orders >= 0).sum(axis=1)
+
+    @cached_property
+    def _tied(self) -> Array:
+        """Whether each distinct observation holds a tie."""
+        return self.levels.max(axis=1) + 1 < self._lengths
+
+    @property
+    def has_unranked(self) -> bool:
+        """Whether any ranking leaves an item out."""
+        return bool((self._lengths < len(self.items))[self._merged_weights > 0].any())
+
+    @property
+    def has_ties(self) -> bool:
+        """Whether any ranking holds a tie."""
+        return bool(self._tied[self._merged_weights > 0].any())
+
+    def _unranked_below(self) -> bool:
+        """Return whether unranked items count as last; raise if that matters and is not set."""
+        if self.unranked is None and self.has_unranked:
+            short = self.counts[self._lengths[self.index] < len(self.items)].sum()
+            raise NoisyRankError(
+                f"{self.source + ': ' if self.source else ''}{short:,.0f} of {self.n:,} rankings "
+                "leave items unranked, which can mean two things. Pass --unranked below "
+                '(unranked="below") if those items come after all the ranked ones, as on a ballot '
+                "or in a top-3 question. Pass --unranked unknown if each judge saw only a subset, "
+                "so that nothing is known about the others."
+            )
+        return self.unranked != "unknown"
+
+    def to_orderings(self) -> list[list[str | tuple[str, ...]]]:
+        """Return each source row as names, best first. Tied names share a tuple."""
+        distinct = []
+        for order, levels in zip(self.orders.tolist(), self.levels.tolist(), strict=True):
+            places: list[list[str]] = [[] for _ in range(max(levels) + 1)]
+            for code, level in zip(order, levels, strict=True):
+                if code >= 0:
+                    places[level].append(self.items[code])
+            distinct.append([names[0] if len(names) == 1 else tuple(names) for names in places])
+        return [list(distinct[i]) for i in self.index]
+
+    def to_ranks(self) -> pd.DataFrame:
+        """Return each source row's ranks, from 1. Ties share their best rank; unranked is NaN."""
+        starts = np.diff(self.levels, axis=1, prepend=-1) != 0
+        places = np.maximum.accumulate(starts * np.arange(self.orders.shape[1]), axis=1) + 1
+        ranks = np.full((self._n_distinct, len(self.items) + 1), np.nan)
+        np.put_along_axis(ranks, self.orders, places, axis=1)
+        return pd.DataFrame(ranks[self.index, :-1], columns=list(self.items))
+
+    def __repr__(self) -> str:
+        return f"<Rankings: {self.n:,} of {len(self.items):,} items: {listing(self.items)}>"
+
+
+def _encode(orderings: Iterable[Sequence[Any]]) -> tuple[Array, Array, list[str]]:
+    """Return the codes and levels of rows of names, and the names in order of their codes."""
+    known: dict[str, int] = {}
+    rows, columns, codes, levels = [], [], [], []
+    number = -1
+    for number, ordering in enumerate(orderings):
+        if isinstance(ordering, str | set | frozenset | dict) or not isinstance(ordering, Iterable):
+            raise NoisyRankError(
+                f"Row {number + 1} is {ordering!r}; each row must be a list of names, best first. "
+                "For ranks, use Rankings.from_ranks."
+            )
+        start = len(codes)
+        for level, place in enumerate(ordering):
+            for name in place if isinstance(place, set | frozenset | list | tuple) else (place,):
+                if not _is_missing(name):
+                    rows.append(number)
+                    columns.append(len(codes) - start)
+                    codes.append(known.setdefault(_name(name), len(known)))
+                    levels.append(level)
+    if not codes:
+        raise NoisyRankError("There are no rankings.")
+    tables = np.full((2, number + 1, max(columns) + 1), -1, dtype=np.int32)
+    tables[:, rows, columns] = codes, levels
+    return tables[0], tables[1], list(known)

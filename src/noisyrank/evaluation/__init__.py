@@ -1,0 +1,1 @@
+"""Model choice, uncertainty and tests of fit."""

@@ -1,0 +1,1 @@
+"""Constraint grammars: evaluation and learning."""

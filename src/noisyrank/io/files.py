@@ -1,0 +1,85 @@
+"""Bytes in and out: reading a file as text, and writing one whole or not at all."""
+
+import contextlib
+import os
+import secrets
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeAlias
+
+import webencodings
+
+from noisyrank.errors import NoisyRankError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+MAX_BYTES = 2 * 1024**3
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """Return the content of a file, or of standard input for ``-``."""
+    too_large = NoisyRankError(f"{path}: the file is over the limit of {MAX_BYTES >> 30} GB.")
+    try:
+        if str(path) == "-":
+            content = sys.stdin.buffer.read(MAX_BYTES + 1)
+        elif Path(path).stat().st_size > MAX_BYTES:
+            raise too_large
+        else:
+            content = Path(path).read_bytes()
+    except OSError as error:
+        raise NoisyRankError(f"{path}: can't read the file: {error.strerror}.") from None
+    if len(content) > MAX_BYTES:
+        raise too_large
+    return content
+
+
+def decode(content: bytes, name: PathLike, encoding: str | None = None) -> str:
+    """Return the text of a file: by its byte-order mark, else by `encoding`, else as UTF-8."""
+    try:
+        text: str = webencodings.decode(content, encoding or "utf-8", errors="strict")[0]
+    except LookupError:
+        raise NoisyRankError(
+            f"Unknown --encoding {encoding!r}. Examples: utf-8, windows-1252, latin1, shift_jis."
+        ) from None
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise NoisyRankError(
+            f"{name}, line {line}: this is not {error.encoding} text. If it is a text file, name "
+            "its encoding, as in --encoding windows-1252."
+        ) from None
+    if "\0" in text:
+        raise NoisyRankError(
+            f"{name}: this is a binary file, or text that needs --encoding (such as utf-16le)."
+        )
+    if not text or text.isspace():
+        raise NoisyRankError(f"{name}: the file is empty.")
+    return text
+
+
+def read_text(path: PathLike, encoding: str | None = None) -> str:
+    """Return the text of a file, or of standard input for ``-``."""
+    return decode(read_bytes(path), path, encoding)
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` once the block has succeeded."""
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise NoisyRankError(f"{path}: can't write here, because it is not a regular file.")
+    scratch = target.with_name(f".{secrets.token_hex(6)}{target.suffix}")
+    try:
+        try:
+            yield scratch
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise NoisyRankError(f"{path}: can't write the file: {error.strerror}.") from None
+
+
+def write_text(path: PathLike, text: str, encoding: str = "utf-8") -> None:
+    """Write `text` to `path`, whole or not at all."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(text.encode(encoding))

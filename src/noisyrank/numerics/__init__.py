@@ -1,0 +1,1 @@
+"""Numerical kernels. They know arrays, not items or models."""

@@ -1,0 +1,1 @@
+"""Sorting algorithms, noisy runs of them, and their position weights."""
