@@ -112,7 +112,7 @@ def dask_cluster(address: str) -> Iterator[None]:
             client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
         except TimeoutError:
             raise NoisyRankError(
-                f"The scheduler at {address} has no workers. Start one with `dask worker {address}`."
+                f"The scheduler has no workers. Start one with `dask worker {address}`."
             ) from None
         token = _client.set(client)
         try:

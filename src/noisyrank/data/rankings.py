@@ -263,7 +263,8 @@ class Rankings(Observations):
 def _encode(orderings: Iterable[Sequence[Any]]) -> tuple[Array, Array, list[str]]:
     """Return the codes and levels of rows of names, and the names in order of their codes."""
     known: dict[str, int] = {}
-    rows, columns, codes, levels = [], [], [], []
+    codes: list[int] = []
+    rows, columns, levels = [], [], []
     number = -1
     for number, ordering in enumerate(orderings):
         if isinstance(ordering, str | set | frozenset | dict) or not isinstance(ordering, Iterable):
