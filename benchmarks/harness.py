@@ -1,0 +1,80 @@
+"""What the benchmarks share: a row of the table, and ways to time a call or a process."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+T = TypeVar("T")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS", "RAYON_NUM_THREADS"], "1"
+)
+
+# A child inherits its parent's peak memory, so a small go-between starts the measured process.
+_GO_BETWEEN = """
+import json, resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+seconds = time.perf_counter() - start
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(json.dumps([seconds, peak * (1 if sys.platform == "darwin" else 1024)]))
+"""
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of the table of results."""
+
+    work: str
+    rival: str
+    target: str
+    measured: str
+    met: bool
+
+
+def best_of(call: Callable[[], T], repeats: int = 3, *, warm_up: bool = True) -> tuple[float, T]:
+    """Return the shortest time of `repeats` calls on one thread, in seconds, and the result."""
+    times = []
+    with threadpool_limits(1):
+        if warm_up:
+            call()
+        for _ in range(repeats):
+            start = time.perf_counter()
+            result = call()
+            times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def process_cost(command: Sequence[object]) -> tuple[float, int]:
+    """Run a command on one thread; return its time in seconds and its peak memory in bytes."""
+    done = subprocess.run(
+        [sys.executable, "-c", _GO_BETWEEN, *map(str, command)],
+        capture_output=True,
+        text=True,
+        env=os.environ | ONE_THREAD,
+    )
+    if done.returncode:
+        raise RuntimeError(f"{command} failed:\n{done.stderr}")
+    seconds, peak = json.loads(done.stdout)
+    return seconds, peak
+
+
+def duration(seconds: float) -> str:
+    """Return a time with three significant digits."""
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
+
+
+def speed_row(work: str, rival: str, target: float, theirs: float, ours: float) -> Row:
+    """Return the row for a target of being `target` times as fast as the rival."""
+    ratio = theirs / ours
+    measured = f"{ratio:,.1f} times ({duration(ours)} against {duration(theirs)})"
+    return Row(work, rival, f"{target:g} times", measured, ratio >= target)
