@@ -214,6 +214,13 @@ class Rankings(Observations):
         """Whether each distinct observation holds a tie."""
         return self.levels.max(axis=1) + 1 < self._lengths
 
+    @cached_property
+    def _places(self) -> Array:
+        """The rank of each entry of `orders`, from 1. Tied items share the best of theirs."""
+        starts = np.diff(self.levels, axis=1, prepend=-1) != 0
+        columns = np.arange(self.orders.shape[1], dtype=np.int32)
+        return np.maximum.accumulate(starts * columns, axis=1) + 1
+
     @property
     def has_unranked(self) -> bool:
         """Whether any ranking leaves an item out."""
@@ -250,10 +257,8 @@ class Rankings(Observations):
 
     def to_ranks(self) -> pd.DataFrame:
         """Return each source row's ranks, from 1. Ties share their best rank; unranked is NaN."""
-        starts = np.diff(self.levels, axis=1, prepend=-1) != 0
-        places = np.maximum.accumulate(starts * np.arange(self.orders.shape[1]), axis=1) + 1
         ranks = np.full((self._n_distinct, len(self.items) + 1), np.nan)
-        np.put_along_axis(ranks, self.orders, places, axis=1)
+        np.put_along_axis(ranks, self.orders, self._places, axis=1)
         return pd.DataFrame(ranks[self.index, :-1], columns=list(self.items))
 
     def __repr__(self) -> str:

@@ -1,0 +1,128 @@
+"""Reading, describing and writing rankings and comparisons."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+from noisyrank.data.comparisons import Comparisons
+from noisyrank.data.rankings import Rankings
+from noisyrank.errors import NoisyRankError, emit
+from noisyrank.io.files import PathLike
+from noisyrank.io.options import Names, Options
+from noisyrank.io.preflib import TYPES
+from noisyrank.io.preflib_writer import write_preflib
+from noisyrank.io.sources import read_source
+from noisyrank.io.tidy import write_tidy
+
+Data: TypeAlias = Rankings | Comparisons
+Source: TypeAlias = PathLike | pd.DataFrame
+
+
+def read(
+    source: Source,
+    *,
+    unranked: str | None = None,
+    layout: str | None = None,
+    question: str | None = None,
+    judge: Names | None = None,
+    count: str | None = None,
+    weight: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    delimiter: str | None = None,
+    header_row: int | None = None,
+    columns: Names | None = None,
+    separator: str | None = None,
+    item: str | None = None,
+    rank: str | None = None,
+    score: str | None = None,
+    best: str | None = None,
+    left: Names | None = None,
+    right: Names | None = None,
+    winner: str | None = None,
+    loser: str | None = None,
+    left_wins: str | int | None = None,
+    missing: Names | None = None,
+    overvote: str | None = None,
+    write_ins: str | None = None,
+) -> Rankings | Comparisons:
+    """Read rankings or pairwise comparisons.
+
+    The layout is recognised where only one reading is possible, and the result's ``notes`` say
+    which it was. Otherwise the error lists the options that would settle it.
+
+    Parameters
+    ----------
+    source : path or DataFrame
+        A PrefLib, CSV, TSV, xlsx, JSON Lines or Praat ResultsMFC file; ``"-"`` for standard
+        input; or ``"preflib:00024-00000001.soc"`` to download that file.
+    unranked : {"below", "unknown"}, optional
+        Whether the items that a ranking leaves out come last, or were never seen.
+    layout : str, optional
+        "preflib", "ranks" (a column per item), "places" (a column per place), "ordering" (in one
+        cell), "long", "pairs", "pair-counts" or "matrix".
+    question : str, optional
+        The ranking question to read, if there are several.
+    judge : str or list, optional
+        The column that says who answered. In a long table, the columns that identify a ranking,
+        the judge first.
+    count, weight : str, optional
+        The columns of repetitions and of sampling weights, or "none".
+    encoding, sheet, delimiter : optional
+        The text encoding, the workbook's sheet, and the character between cells.
+    header_row : int, optional
+        The line that holds the headings, from 1. With 0, the columns are named "1", "2", ...
+    columns : str or list, optional
+        The columns that hold the ranking, or the wins of each side and then the ties.
+    separator : str, optional
+        What stands between the items of an ordering in one cell.
+    item, rank, score : str, optional
+        The columns of a long table.
+    best : {"low", "high"}, optional
+        Which end of the ranks or scores is best.
+    left, right : str or list, optional
+        The two items of a pair. Several columns are joined with "_" into one name.
+    winner, loser : str, optional
+        The columns of the outcome. For a matrix, `winner` is "row" or "column".
+    left_wins : optional
+        The value of the winner column which means that the left item won.
+    missing : str or list, optional
+        Further cell values that mean no answer.
+    overvote : {"skip", "stop"}, default "skip"
+        Whether a ballot goes on after an overvoted place.
+    write_ins : {"keep", "drop"}, default "keep"
+    """
+    given = dict(locals())
+    data = read_source(given.pop("source"), Options.checked(given))
+    emit(data.warnings)
+    return data
+
+
+def as_data(source: Source | Data) -> Rankings | Comparisons:
+    """Return rankings and comparisons as they are, and read anything else."""
+    return source if isinstance(source, Rankings | Comparisons) else read(source)
+
+
+def write_data(data: Data, path: PathLike) -> list[str]:
+    """Write `data` in the format of the extension, and return what that could not hold."""
+    suffix = Path(path).suffix[1:].lower()
+    if suffix in TYPES:
+        return write_preflib(data, path)
+    if suffix in ("csv", "tsv"):
+        return write_tidy(data, path)
+    raise NoisyRankError(
+        f"{path}: the extension chooses the format. Use .csv or .tsv for a table, or .soc, .soi, "
+        ".toc or .toi for PrefLib."
+    )
+
+
+def write(data: Source | Data, path: PathLike) -> None:
+    """Write rankings or comparisons so that `read` gives them back with no options.
+
+    The extension chooses the format: .csv or .tsv for a tidy table, or .soc, .soi, .toc or .toi
+    for PrefLib. What the format can't hold is refused, or named in a warning.
+    """
+    emit(write_data(as_data(data), path))

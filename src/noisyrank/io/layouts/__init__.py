@@ -1,0 +1,1 @@
+"""From a table of text to rankings or comparisons: one file per layout."""

@@ -1,0 +1,1 @@
+"""From a CSV file, a workbook, JSON Lines or a DataFrame to one table of text."""
