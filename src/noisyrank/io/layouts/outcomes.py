@@ -1,0 +1,180 @@
+"""Who won each row: a winner given as an item, as a side, as a code or as a flag."""
+
+import math
+import re
+
+import numpy as np
+import pandas as pd
+
+from noisyrank.data.arrays import Array
+from noisyrank.data.comparisons import BOTH_BAD, FIRST, SECOND, TIE
+from noisyrank.io.layouts.doubt import doubt, option
+from noisyrank.io.layouts.sides import Sides
+from noisyrank.io.tables.numbers import is_blank, number
+from noisyrank.io.tables.table import Table
+from noisyrank.io.tables.text import as_text, key
+
+NO_RESPONSE, UNKNOWN = -1, -2
+
+TIES = dict.fromkeys(
+    ["tie", "ties", "tied", "draw", "draws", "equal", "same", "bothgood", "nopreference"], TIE
+) | dict.fromkeys(["tiebothbad", "bothbad", "botharebad"], BOTH_BAD)
+_TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+_WON = "selected|chosen|won|wins|win|preferred|better|chose|winner"
+FLAG = re.compile(rf"(?:is)?(?:(?:{_WON})(?:is)?(\w+)|(\w+?)(?:is)?(?:{_WON}))")
+"""A heading such as is_A_selected, which holds 1 where the side that it names won."""
+
+
+def _spelling(text: str) -> str:
+    """Return a value in one spelling: 1.0 is 1, and "Model A" is modela."""
+    value = number(text)
+    return key(text) or text if math.isnan(value) else as_text(value)
+
+
+def side_words(table: Table, sides: Sides) -> dict[str, int]:
+    """Return the words that name a side. Numbers are not among them."""
+    one, two = sides.marks
+    pairs = [("left", "right"), ("first", "second")]
+    if (one, two) in [("left", "right"), ("first", "second"), ("1", "2")]:
+        pairs.append(("a", "b"))
+    pairs += [(one, two), tuple(key(table.header[s[0]]) for s in (sides.first, sides.second))]
+    if one in ("left", "home"):
+        pairs.append((one[0], two[0]))
+    named = {word: side for pair in pairs for word, side in zip(pair, (FIRST, SECOND), strict=True)}
+    return {word: side for word, side in named.items() if not word.isdigit()}
+
+
+def flagged_side(table: Table, column: int, sides: Sides) -> int | None:
+    """Return the side that a heading such as is_A_selected or winner_model_b speaks of."""
+    found = FLAG.fullmatch(key(table.header[column]))
+    named = side_words(table, sides) | dict(zip(sides.marks, (FIRST, SECOND), strict=True)) | TIES
+    return named.get(found[1] or found[2]) if found else None
+
+
+def truths(table: Table, column: int) -> Array:
+    """Return a column of 1 and 0, true and false, or yes and no, with -1 for no answer."""
+    values = table.convert(
+        column,
+        lambda text: -1 if is_blank(text) else _TRUTHS.get(_spelling(text), UNKNOWN),
+        np.int8,
+    )
+    table.refuse(values == UNKNOWN, column, "is not 1 or 0, true or false, or yes or no.")
+    return values
+
+
+def from_flags(table: Table, flags: dict[int, int]) -> Array:
+    """Return the outcomes of columns that each hold 1 where their outcome happened."""
+    marked = np.column_stack([truths(table, column) for column in flags])
+    if (several := (marked == 1).sum(axis=1) > 1).any():
+        raise table.error("more than one outcome is marked.", several.argmax())
+    outcome = np.array(list(flags.values()), dtype=np.int8)[marked.argmax(axis=1)]
+    unnamed = {FIRST, SECOND} - set(flags.values())
+    otherwise = np.where(
+        marked.min(axis=1) < 0, NO_RESPONSE, unnamed.pop() if unnamed else NO_RESPONSE
+    )
+    return np.where(marked.max(axis=1) == 1, outcome, otherwise).astype(np.int8)
+
+
+def _as_items(table: Table, column: int, items: list[str], first: Array, second: Array) -> Array:
+    """Return the outcomes if the column holds items. Letter case counts only between items."""
+    codes = {name.casefold(): code for code, name in enumerate(items)}
+    codes |= {name: code for code, name in enumerate(items)}
+
+    def code(text: str) -> int:
+        for spelling in (text, text.casefold()):
+            if spelling in codes:
+                return codes[spelling]
+        return codes.get(as_text(number(text)), UNKNOWN)
+
+    winner = table.convert(column, code, np.int32)
+    outcome = np.full(len(table), UNKNOWN, dtype=np.int8)
+    outcome[winner == second] = SECOND
+    outcome[winner == first] = FIRST
+    return outcome
+
+
+def _coding(table: Table, column: int, left_wins: str, taken: Array) -> dict[str, int]:
+    """Return the two codes, given the one for the first side."""
+    left = _spelling(left_wins)
+    codes = pd.Series(table.cells[~taken, column]).value_counts(sort=True).index
+    others = [value for value in dict.fromkeys(map(_spelling, table.texts[codes])) if value != left]
+    if len(others) > 1:
+        raise table.error(
+            f"--left-wins {left_wins} needs one other value, for the right side, but there are "
+            f"{others[0]!r} and {others[1]!r}. Write a tie as 'tie'.",
+            table.convert(column, lambda text: _spelling(text) == others[1], bool).argmax(),
+            column,
+        )
+    return {left: FIRST} | dict.fromkeys(others, SECOND)
+
+
+def from_winner(
+    table: Table,
+    column: int,
+    sides: Sides,
+    contestants: tuple[list[str], Array, Array],
+    left_wins: str | None,
+) -> Array:
+    """Return the outcomes of a column that holds the winning item, or the winning side."""
+    items, first, second = contestants
+
+    def decode(meanings: dict[str, int]) -> Array:
+        def meaning(text: str) -> int:
+            return meanings.get(_spelling(text), NO_RESPONSE if is_blank(text) else UNKNOWN)
+
+        return table.convert(column, meaning, np.int8)
+
+    neutral = decode(TIES | {"0.5": TIE})
+    if left_wins is not None:
+        coding = _coding(table, column, left_wins, neutral != UNKNOWN)
+        table.notes.append(f"The value {left_wins} means that the first won.")
+        return decode(TIES | {"0.5": TIE} | coding)
+    by_side = decode(TIES | side_words(table, sides))
+    if key(table.header[column]) == "winnerside":
+        table.refuse(by_side == UNKNOWN, column, "is not left, right, tie or both_bad.")
+        return by_side
+    by_item = _as_items(table, column, items, first, second)
+    by_item = np.where(by_item == UNKNOWN, neutral, by_item)
+    item_errors, side_errors = np.sum(by_item == UNKNOWN), np.sum(by_side == UNKNOWN)
+    values = set(map(_spelling, table.take(neutral == UNKNOWN).distinct(column)))
+    if item_errors and values == {"1", "2"} and sides.marks == ("1", "2"):
+        table.notes.append("The value 1 means that the first won, and 2 the second.")
+        return decode(TIES | {"1": FIRST, "2": SECOND})
+    coded = values <= {"0", "1", "2", "-1", "true", "false"} and 0 < len(values) <= 2
+    if item_errors and coded:
+        row = int(np.argmax((neutral == UNKNOWN) & (first >= 0) & (second >= 0)))
+        shown = _spelling(table.text(row, column))
+        codes = sorted(values) if len(values) == 2 else [shown, "0" if shown == "1" else "1"]
+        names = table.text(row, sides.first[0]), table.text(row, sides.second[0])
+        raise doubt(
+            table,
+            f"column {table.header[column]!r} does not say which side its values mean.",
+            [
+                (
+                    option("--left-wins", code),
+                    f"{names[code != shown]!r} wins in {table.where(row)}",
+                )
+                for code in codes
+            ],
+        )
+    if not item_errors and not side_errors and (differ := by_item != by_side).any():
+        if (by_side[differ] == NO_RESPONSE).all():
+            return by_item  # an item called NA or None
+        table.refuse(
+            differ,
+            column,
+            "names both an item and an outcome. Rename the item or, if the column holds sides, "
+            "head it winner_side.",
+        )
+    outcome = by_item if item_errors <= side_errors else by_side
+    if (unknown := outcome == UNKNOWN).any():
+        row = int(unknown.argmax())
+        pair = " nor ".join(repr(items[c[row]] if c[row] >= 0 else "") for c in (first, second))
+        expected = f"neither {pair}" if outcome is by_item else "not one of the two sides"
+        table.refuse(
+            unknown,
+            column,
+            f"is {expected}, nor 'tie' or 'both_bad'. Correct it, or pass it to --missing if it "
+            "means no response.",
+        )
+    return outcome

@@ -1,0 +1,216 @@
+"""One comparison per row: a winner and a loser, or two sides and an outcome."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from noisyrank.data.arrays import Array
+from noisyrank.data.comparisons import BOTH_BAD, FIRST, TIE, Comparisons
+from noisyrank.errors import listing
+from noisyrank.io.layouts import outcomes
+from noisyrank.io.layouts.build import build_comparisons
+from noisyrank.io.layouts.doubt import only
+from noisyrank.io.layouts.names import without_missing
+from noisyrank.io.layouts.roles import Roles
+from noisyrank.io.layouts.sides import (
+    RESULTS,
+    SIDES,
+    Sides,
+    choose_sides,
+    named_sides,
+    paired_columns,
+)
+from noisyrank.io.options import Options
+from noisyrank.io.tables.numbers import is_blank
+from noisyrank.io.tables.table import Table
+from noisyrank.io.tables.text import cleaned, key
+
+_WINNERS = [
+    {"winner", "winnerside"},
+    {
+        "choice",
+        "chosen",
+        "selected",
+        "selection",
+        "preferred",
+        "preference",
+        "won",
+        "win",
+        "better",
+    },
+    {"response", "answer", "outcome", "result", "vote", "label", "judgment", "judgement"},
+]
+
+
+def _winner_columns(table: Table, free: list[int]) -> list[int]:
+    """Return the columns with the most telling of the usual headings for a winner."""
+    for keys in _WINNERS:
+        if found := [column for column in table.named(keys) if column in free]:
+            return found
+    return []
+
+
+def _flags(table: Table, free: list[int], sides: Sides) -> dict[int, int]:
+    """Return the columns such as is_A_selected or winner_tie, with the outcome that each marks."""
+    marked = {c: outcomes.flagged_side(table, c, sides) for c in free}
+    flags = {column: outcome for column, outcome in marked.items() if outcome is not None}
+    if not any(outcome < TIE for outcome in flags.values()):
+        return {}
+    return flags | {c: outcomes.TIES[key(table.header[c])] for c in table.named(outcomes.TIES)}
+
+
+def _side_candidates(table: Table, free: list[int]) -> list[Sides]:
+    plain = [c for c in free if not outcomes.FLAG.fullmatch(key(table.header[c]))]
+    return paired_columns(table, plain, SIDES)
+
+
+def looks_like_pairs(table: Table, roles: Roles) -> bool:
+    """Return whether the headings name two contestants and an outcome."""
+    free = roles.free(table)
+    if paired_columns(table, free, RESULTS):
+        return True
+    found = _side_candidates(table, free)
+    if _winner_columns(table, free):
+        return bool(found) or any("," in table.text(0, c) for c in table.named({"stimulus"}))
+    return any(_flags(table, free, sides) for sides in found)
+
+
+def _split_stimulus(table: Table, column: int) -> tuple[Table, Sides]:
+    """Return the table with Praat's "left,right" stimuli as two more columns."""
+    halves = {text: [cleaned(half) for half in text.split(",")] for text in table.distinct(column)}
+    odd = table.convert(column, lambda text: len(halves.get(text, "ab")) != 2, bool)
+    table.refuse(odd, column, "is not two names with a comma between them.")
+    codes = {text: code for code, text in enumerate(table.texts)}
+    sides = [
+        table.convert(
+            column,
+            lambda text, side=side: codes.setdefault(
+                halves[text][side] if text else "", len(codes)
+            ),  # type: ignore[misc]
+            np.int32,
+        )
+        for side in (0, 1)
+    ]
+    width = len(table.header)
+    wider = replace(
+        table,
+        cells=np.column_stack([table.cells, *sides]),
+        texts=np.array(list(codes), dtype=object),
+        header=[*table.header, "left of the stimulus", "right of the stimulus"],
+    )
+    return wider, Sides([width], [width + 1])
+
+
+def _fitting(table: Table, found: list[Sides], winner: int) -> list[Sides]:
+    """Return the pairs of columns that the winner column speaks of, by item or by side."""
+    sample = table.take(slice(10_000))
+    won = sample.cells[:, [winner]]
+    answered = max(np.count_nonzero(won), 1)
+    held = [((sample.cells[:, s.first + s.second] == won) & (won > 0)).sum() for s in found]
+    if max(held) > 0.9 * answered or (max(held) and len(sample.distinct(winner)) > 4):
+        return [sides for sides, hits in zip(found, held, strict=True) if hits == max(held)]
+    values = set(map(key, sample.distinct(winner)))
+    headed = [s for s in found if values & set(map(key, table.headings(s.first + s.second)))]
+    return headed or [sides for sides in found if values & set(sides.marks)] or found
+
+
+def _winners_and_losers(table: Table, roles: Roles, options: Options, sides: Sides) -> Comparisons:
+    used = sides.first + sides.second
+    without_missing(table, used, options)
+    outcome = np.full(len(table), FIRST, dtype=np.int8)
+    for column in table.named({"tie", "tied", "draw", "istie", "isdraw"}):
+        words = table.convert(column, lambda text: outcomes.TIES.get(key(text), FIRST), np.int8)
+        outcome = np.maximum(outcome, words)
+        plain = np.flatnonzero(words == FIRST)
+        outcome[plain[outcomes.truths(table.take(plain), column) == 1]] = TIE
+        used.append(column)
+        table.notes.append(f"Column {table.header[column]!r} marks the ties.")
+    for column in set(table.named(_WINNERS[2])) - set(used):
+        drawn = table.convert(column, lambda text: key(text) in outcomes.TIES, bool)
+        table.warn(drawn, f"Column {table.header[column]!r} says tie, but a win was counted")
+    winner, loser = sides.first[0], sides.second[0]
+    silent = table.cells[:, winner] == 0
+    same = np.flatnonzero(sides.meets_itself(table) | (table.cells[:, loser] == 0))
+    silent[same] |= table.take(same).convert(winner, is_blank, bool)  # as in NA,NA
+    outcome[silent] = outcomes.NO_RESPONSE
+    items, first, second = sides.contestants(table)
+    if odd := [item for item in items if key(item) in ("tie", "draw", "bothbad")]:
+        table.warnings.append(
+            f"{listing(odd)} was read as an item. To mark ties, add a column 'tie' with 1 or 0."
+        )
+    note = "a winner ({!r}) and a loser ({!r}) in each row".format(*table.headings(used))
+    return build_comparisons(table, roles, used, f"pairs: {note}", items, first, second, outcome)
+
+
+def _sides_and_outcome(
+    table: Table, roles: Roles, options: Options, sides: Sides, winner: int | None, spent: list[int]
+) -> Comparisons:
+    flags = _flags(table, roles.free(table) if winner is None else [winner], sides)
+    if winner is None and not flags:
+        raise table.error(
+            f"no column says who won. Name it with --winner; the columns are {listing(table.header, 20)}."
+        )
+    results = list(flags) or [int(winner or 0)]
+    if set(results) & set(sides.first + sides.second):
+        raise table.error("--winner must be another column than --left and --right.")
+    without_missing(table, results, options)
+    contestants = sides.contestants(table)
+    outcome: Array
+    if flags and options.left_wins is None:
+        outcome = outcomes.from_flags(table, flags)
+    else:
+        outcome = outcomes.from_winner(table, results[0], sides, contestants, options.left_wins)
+    if (outcome == BOTH_BAD).any():
+        table.notes.append("'Both bad' is counted apart from ties.")
+    first, second = (" + ".join(map(repr, table.headings(s))) for s in (sides.first, sides.second))
+    note = (
+        f"pairs: {first} against {second}, with the outcome in {listing(table.headings(results))}"
+    )
+    used = sides.first + sides.second + results + spent
+    return build_comparisons(table, roles, used, note, *contestants, outcome, sided=True)
+
+
+def read_pairs(table: Table, roles: Roles, options: Options) -> Comparisons:
+    """Return the comparisons of a table with one in each row."""
+    free = roles.free(table)
+    named = named_sides(table, options)
+    winners = [table.column(options.winner, "--winner")] if options.winner else []
+    winners = winners or _winner_columns(table, free)
+    losers = [table.column(options.loser, "--loser")] if options.loser else []
+    if losers and named:
+        raise table.error("give --loser, or --left and --right, but not both.")
+    found = [named] if named else [] if losers else _side_candidates(table, free)
+    results = [] if named or losers else paired_columns(table, free, RESULTS)
+    if options.winner:
+        results = [sides for sides in results if sides.first == winners]
+    if found and results:  # sides are kept if the winner is one of them; else they are other data
+        won = table.cells[:1000, results[0].first]
+        found = [
+            s
+            for s in found
+            if (table.cells[:1000, s.first + s.second] == won).any(axis=1).mean() > 0.5
+        ]
+        winners = results[0].first
+    spent = [] if found or results or losers else table.named({"stimulus"})[:1]
+    if spent:
+        table, sides = _split_stimulus(table, spent[0])
+        found = [sides]
+    if found:
+        winner = only(table, winners, "the winner", "--winner") if winners else None
+        if not options.winner and winners != table.named(_WINNERS[0]):
+            winner = None if any(_flags(table, free, sides) for sides in found) else winner
+        sides = choose_sides(table, found if winner is None else _fitting(table, found, winner))
+        return _sides_and_outcome(table, roles, options, sides, winner, spent)
+    losers = losers or table.named({"loser"})
+    if not results and not (winners and losers):
+        raise table.error(
+            f"the columns of the pairs are missing: there are only {listing(table.header, 20)}. "
+            "Name them with --winner and --loser, or with --left, --right and --winner."
+        )
+    options.refuse(["left_wins"], "a table of winners and losers")
+    if results:
+        return _winners_and_losers(table, roles, options, choose_sides(table, results))
+    sides = Sides([only(table, winners, "the winner", "--winner")], losers[:1], marks=RESULTS[0])
+    return _winners_and_losers(table, roles, options, sides)

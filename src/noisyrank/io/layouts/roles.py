@@ -1,0 +1,133 @@
+"""The columns that mean the same in every layout: count, weight, judge, and the metadata."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from noisyrank.data.arrays import Array
+from noisyrank.errors import listing
+from noisyrank.io.layouts.doubt import only, option
+from noisyrank.io.options import Options
+from noisyrank.io.tables.numbers import amounts, number
+from noisyrank.io.tables.table import Table
+from noisyrank.io.tables.text import key, words
+
+_COUNTS = {"count", "counts", "freq", "frequency"}
+_MAYBE_AMOUNTS = {"n", "votes", "voters", "ballots", "times", "wins", "wt", "wgt", "multiplicity"}
+_AMOUNT_WORDS = {"weight", "weights", "count", "counts"}
+
+
+def _amount_column(table: Table, name: str | None, flag: str, usual: set[str]) -> list[int]:
+    if name is None:
+        return table.named(usual)
+    if name.casefold() == "none" and not table.named({"none"}):
+        return []
+    return [table.column(name, flag)]
+
+
+def _setting(table: Table, heading: str, allowed: Collection[str]) -> tuple[list[int], str | None]:
+    """Return the column in which a tidy table records a setting, and its one value."""
+    for column in table.named({heading}):
+        values = table.distinct(column)
+        if len(values) == 1 and values[0] in allowed:
+            return [column], values[0]
+    return [], None
+
+
+@dataclass
+class Roles:
+    """The columns that hold no part of a ranking or a pair."""
+
+    count: int | None
+    weight: int | None
+    judge: list[int]
+    settings: list[int]
+    unranked: str | None
+    declined: bool  # the user has said which columns are amounts, or that none is
+
+    @classmethod
+    def find(cls, table: Table, options: Options) -> Roles:
+        """Return the columns that the options name, or that have the usual headings."""
+        counts = _amount_column(table, options.count, "--count", _COUNTS)
+        weights = _amount_column(table, options.weight, "--weight", {"samplingweight"})
+        claimed = table.columns(options.columns, "--columns") if options.columns else []
+        if options.count is None:
+            counts = [c for c in counts if c not in weights and c not in claimed]
+        elif options.weight is None:
+            weights = [c for c in weights if c not in counts]
+        if counts and counts == weights:
+            raise table.error("--count and --weight name the same column. Choose one.")
+        meaning_column, meaning = _setting(table, "unranked", ("below", "unknown"))
+        judge_column, judge = _setting(table, "judgecolumn", table.header)
+        judges = options.judge or judge
+        return cls(
+            count=only(table, counts, "the counts", "--count") if counts else None,
+            weight=only(table, weights, "the weights", "--weight") if weights else None,
+            judge=table.columns(judges, "--judge") if judges else [],
+            settings=meaning_column + judge_column,
+            unranked=meaning,
+            declined=bool(options.count or options.weight),
+        )
+
+    @property
+    def hidden(self) -> list[int]:
+        """The columns that are no part of the metadata."""
+        return [c for c in (self.count, self.weight, *self.settings) if c is not None]
+
+    def free(self, table: Table) -> list[int]:
+        """Return the columns that a layout may use."""
+        taken = {*self.hidden, *self.judge}
+        return [column for column in range(len(table.header)) if column not in taken]
+
+    def amounts(self, table: Table, what: str) -> Array | None:
+        """Return each row's "count" or "weight", if a column holds them."""
+        column = self.count if what == "count" else self.weight
+        if column is None:
+            return None
+        values = amounts(table, column, what)
+        table.refuse(np.isnan(values), column, f"is not a {what}. Fill it in, or remove the row.")
+        return values
+
+    def fields(self, table: Table, used: Collection[int]) -> dict[str, Any]:
+        """Return the counts, weights, metadata and judge of the rows, for a constructor."""
+        if len(self.judge) > 1:
+            raise table.error("--judge takes several columns only in a long table.")
+        spent = {*used, *self.hidden} - {*self.judge}
+        others = [column for column in range(len(table.header)) if column not in spent]
+        names: dict[str, int] = {}
+        for column in others:
+            name = table.header[column] or f"column {column + 1}"
+            names[name if name not in names else f"{name} (column {column + 1})"] = column
+        for column, what in [(self.count, "counts"), (self.weight, "sampling weights")]:
+            if column is not None:
+                table.notes.append(f"Column {table.header[column]!r} gives the {what}.")
+        if not self.declined:
+            self._warn_of_unused_amounts(table, others)
+        if names:
+            table.notes.append(f"Other columns: {listing(names, 6)}.")
+        metadata = {
+            name: pd.Series(table.texts[table.cells[:, column]], dtype=object, copy=False)
+            for name, column in names.items()
+        }
+        return {
+            "counts": self.amounts(table, "count"),
+            "weights": self.amounts(table, "weight"),
+            "metadata": pd.DataFrame(metadata, index=range(len(table)), copy=False),
+            "judge": next((name for name, c in names.items() if c in self.judge), None),
+        }
+
+    def _warn_of_unused_amounts(self, table: Table, columns: list[int]) -> None:
+        for column in columns:
+            name = table.header[column]
+            suspect = key(name) in _MAYBE_AMOUNTS or _AMOUNT_WORDS.intersection(words(name)[-1:])
+            if suspect and column not in self.judge and not np.isnan(number(table.text(0, column))):
+                table.warnings.append(
+                    f"Column {name!r} was not used. Pass {option('--count', name)} if it counts "
+                    f"repeats, {option('--weight', name)} if it holds sampling weights, or "
+                    "--weight none if neither."
+                )

@@ -1,0 +1,115 @@
+"""CSV and its relatives: finding the delimiter, and the line on which each row starts."""
+
+import contextlib
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from noisyrank.errors import NoisyRankError
+from noisyrank.io.tables.table import Table, from_rows
+
+_DELIMITERS = "\t;,|"
+_NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_NO_DELIMITER = "\0"  # decoded text never holds it
+_DECLARATION = re.compile(r'"?sep=(.)"?(?=[\r\n])', re.I)
+_LINE_END = re.compile(r"\r\n?|\n")
+_BLOCK = 1 << 20
+_BATCH = 256  # small enough to stay in the processor's cache
+_LONGEST_CELL = 1 << 24
+
+
+class _QuoteError(NoisyRankError):
+    """The quotation marks of a row do not pair up."""
+
+
+def _lines(text: str) -> Iterator[str]:
+    """Return the lines with their ends, without a second copy of a large text."""
+
+    def blocks() -> Iterator[io.StringIO]:
+        start = 0
+        while start < len(text):
+            stop = text.find("\n", start + _BLOCK) + 1 or len(text)
+            yield io.StringIO(text[start:stop], newline="")
+            start = stop
+
+    return itertools.chain.from_iterable(blocks())
+
+
+def _is_one_column(sample: str) -> bool:
+    """Return whether a lone heading is followed by orderings, whose marks delimit no cells."""
+    heading, *rest = [line.strip() for line in sample.splitlines() if line.strip()][:50] or [""]
+    if not rest or any(mark in heading for mark in _DELIMITERS):
+        return False
+    if ">" in rest[0]:
+        return True
+    later = {name for line in rest[1:] for name in line.split(";")}
+    return all(line.endswith(";") for line in rest) and set(rest[0].split(";")) <= later
+
+
+def _find_delimiter(sample: str) -> str:
+    """Return the delimiter that splits the most rows, and then the most into equal numbers."""
+
+    def merit(delimiter: str) -> tuple[int, int]:
+        reader = csv.reader(_lines(sample), delimiter=delimiter, skipinitialspace=True)
+        widths = [len(row) for row in itertools.islice(reader, 200)]
+        split = Counter(width for width in widths if width > 1)
+        first = next((width for width in widths if width > 1), 0)
+        return split.total() + max(split.values(), default=0), split[first]
+
+    best = max(_DELIMITERS, key=merit)
+    return _NO_DELIMITER if _is_one_column(sample) or not merit(best)[0] else best
+
+
+def _batches(text: str, name: str, delimiter: str) -> Iterator[tuple[list[int], list[list[str]]]]:
+    reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+
+    def starts(first: int, rows: list[list[str]]) -> list[int]:
+        heights = (1 + sum(len(_LINE_END.findall(cell)) for cell in row) for row in rows)
+        return list(itertools.accumulate(heights, initial=first))
+
+    while True:
+        first = reader.line_num + 1
+        rows: list[list[str]] = []
+        try:
+            rows.extend(itertools.islice(reader, _BATCH))
+        except csv.Error as error:
+            raise _QuoteError(
+                f"{name}, line {starts(first, rows)[-1]}: a quotation mark is not closed where "
+                f"its cell ends ({error}). Is the file truncated? Inside a quoted cell, write a "
+                'quotation mark as "".'
+            ) from None
+        if not rows:
+            return
+        simple = reader.line_num + 1 - first == len(rows)
+        yield list(range(first, first + len(rows))) if simple else starts(first, rows)[:-1], rows
+
+
+@contextlib.contextmanager
+def _long_cells() -> Iterator[None]:
+    """Let a cell hold a whole conversation, as arena logs do."""
+    before = csv.field_size_limit(_LONGEST_CELL)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
+
+
+def read_delimited(text: str, name: str, delimiter: str | None) -> Table:
+    """Return every row of a delimited text, the header among them."""
+    if declared := _DECLARATION.match(text):
+        delimiter, text = delimiter or declared[1], text[declared.end() :]
+    with _long_cells():
+        delimiter = _NAMED.get(delimiter.lower(), delimiter) if delimiter else None
+        delimiter = delimiter or _find_delimiter(text[:_BLOCK])
+        if len(delimiter) != 1 or delimiter in '"\r\n':
+            raise NoisyRankError(f"--delimiter must be one character or 'tab', not {delimiter!r}.")
+        try:
+            table = from_rows(name, _batches(text, name, delimiter))
+        except _QuoteError:
+            tight = re.sub(rf'" +(?=[{re.escape(delimiter)}\r\n]|\Z)', '"', text)  # as in "a" , "b"
+            table = from_rows(name, _batches(tight, name, delimiter))
+    table.semicolons = delimiter == ";"
+    return table

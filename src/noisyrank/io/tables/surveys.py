@@ -1,0 +1,99 @@
+"""The extra header rows of Qualtrics and SurveyMonkey exports."""
+
+import os.path
+import re
+from collections import defaultdict
+
+from noisyrank.io.tables.table import Table
+from noisyrank.io.tables.text import key
+
+_PART = re.compile(r"(.+)_\d+")
+_DISPLAY_ORDER = re.compile(r".+_DO(_\w+)?")
+_QUALTRICS_FIELDS = {"responseid", "startdate", "enddate", "recordeddate"}
+_TRIAL_RESPONSES = {"survey preview", "survey test", "spam"}
+
+
+def _has_import_ids(row: list[str]) -> bool:
+    return any(cell.startswith("{") and "ImportId" in cell for cell in row)
+
+
+def _has_qualtrics_labels(codes: list[str], row: list[str]) -> bool:
+    pairs = list(zip(codes, row, strict=True))
+    parts = [label for code, label in pairs if _PART.fullmatch(code)]
+    named = any(key(label) == key(code) in _QUALTRICS_FIELDS for code, label in pairs)
+    stems = {label.partition(" - ")[0] for label in parts}
+    shared = len(stems) < len(parts) and all(" - " in label for label in parts)
+    return named or (shared and not any(stem.isdigit() for stem in stems))
+
+
+def _without_question(labels: list[str]) -> tuple[str, list[str]]:
+    """Split labels such as "Rank these - Tea" into their shared wording and the rest."""
+    shared = os.path.commonprefix(labels)
+    wording, dash, _ = shared.rpartition(" - ")
+    return wording, [label[len(wording + dash) :].strip() for label in labels]
+
+
+def _label_qualtrics(table: Table, labels: list[str]) -> None:
+    parts = defaultdict(list)
+    for column, code in enumerate(table.header):
+        table.labels[column] = ("", labels[column])
+        if (part := _PART.fullmatch(code)) and not _DISPLAY_ORDER.fullmatch(code):
+            parts[part[1]].append(column)
+        elif code.endswith("_RANK"):  # of a "pick, group and rank" question
+            parts[re.sub(r"_\d+_RANK$", "", code)].append(column)
+    for question, columns in parts.items():
+        wording, names = _without_question([labels[column] for column in columns])
+        title = f"{question}: {' '.join(wording.split())}" if wording else question
+        for column, name in zip(columns, names, strict=True):
+            table.labels[column] = (title, name or table.header[column])
+
+
+def has_surveymonkey_rows(first: list[str], second: list[str]) -> bool:
+    """Return whether the second row labels the columns that the first leaves blank."""
+    under_blanks = [b for a, b in zip(first, second, strict=True) if b and not a]
+    alone = [a for a, b in zip(first, second, strict=True) if a and not b]
+    return (
+        bool(first[0] and alone and under_blanks)
+        and not second[0]
+        and not any(
+            re.fullmatch(r"[\d.,]+", label)
+            for label in under_blanks[:1]
+            if "id" not in key(first[0])
+        )
+    )
+
+
+def _label_surveymonkey(table: Table, labels: list[str]) -> None:
+    questions = list(table.header)
+    for column in range(1, len(questions)):
+        if labels[column] and not questions[column]:
+            questions[column] = questions[column - 1]
+    for column, (question, label) in enumerate(zip(questions, labels, strict=True)):
+        if label and questions.count(question) > 1:
+            table.header[column] = f"{question} - {label}"
+            table.labels[column] = (question, label)
+        else:
+            table.labels[column] = ("", question)
+
+
+def without_survey_rows(table: Table) -> Table:
+    """Return the responses, with what the further header rows say kept in `labels`."""
+    rows = [table.row(row) for row in range(min(2, len(table)))]
+    if not rows:
+        return table
+    if _has_import_ids(rows[0]):
+        return table.take(slice(1, None))
+    if _has_import_ids(rows[-1]) or _has_qualtrics_labels(table.header, rows[0]):
+        _label_qualtrics(table, rows[0])
+        table = table.take(slice(1 + _has_import_ids(rows[-1]), None))
+        table.notes.append("It is a Qualtrics export.")
+        for column in table.named({"status"}):
+            trials = table.convert(column, lambda text: text.casefold() in _TRIAL_RESPONSES, bool)
+            table.warn(
+                trials, "Responses that Qualtrics marks as previews, tests or spam were kept"
+            )
+    elif has_surveymonkey_rows(table.header, rows[0]):
+        _label_surveymonkey(table, rows[0])
+        table = table.take(slice(1, None))
+        table.notes.append("It has two header rows, as a SurveyMonkey export does.")
+    return table

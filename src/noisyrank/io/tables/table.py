@@ -1,0 +1,179 @@
+"""A table of text that holds each distinct text once, and remembers the line of every row."""
+
+from __future__ import annotations
+
+import itertools
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from noisyrank.data.arrays import Array
+from noisyrank.errors import NoisyRankError, choose, listing
+from noisyrank.io.options import MAX_COLUMNS, Names
+from noisyrank.io.ragged import check_cells, padded
+from noisyrank.io.tables.text import cleaned, key
+
+_TEXTS_IN_HAND = 500_000  # a column of serial numbers must not grow one huge dictionary
+
+
+@dataclass
+class Table:
+    """Cells as codes into `texts`, where 0 is the empty text.
+
+    Work is done once per distinct text, and cells of different columns compare by code. Copies
+    made by `take` share the lists of notes and warnings.
+    """
+
+    name: str
+    cells: Array
+    texts: Array
+    lines: Array
+    widths: Array  # how many cells each row had in the source
+    unit: str = "line"
+    header: list[str] = field(default_factory=list)
+    labels: dict[int, tuple[str, str]] = field(default_factory=dict)  # a survey's question, row
+    semicolons: bool = False
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def take(self, rows: Any) -> Table:
+        """Return the rows that an index, a slice or a mask selects."""
+        return replace(
+            self, cells=self.cells[rows], lines=self.lines[rows], widths=self.widths[rows]
+        )
+
+    def row(self, row: int) -> list[str]:
+        """Return the cells of one row."""
+        return list(self.texts[self.cells[row]])
+
+    def text(self, row: Any, column: Any) -> str:
+        """Return one cell."""
+        return str(self.texts[self.cells[row, column]])
+
+    def headings(self, columns: Iterable[int]) -> list[str]:
+        """Return the headings of some columns."""
+        return [self.header[column] for column in columns]
+
+    def distinct(self, columns: int | list[int]) -> list[str]:
+        """Return the different texts of some columns, in order of appearance, without ""."""
+        codes = pd.unique(self.cells[:, columns].ravel())
+        return list(self.texts[codes[codes > 0]])
+
+    def convert(self, columns: int | list[int], rule: Callable[[str], Any], dtype: Any) -> Array:
+        """Return `rule` of every cell of some columns, calling it once per distinct text."""
+        cells = self.cells[:, columns]
+        present = pd.unique(cells.ravel())
+        results = np.zeros(len(self.texts), dtype=dtype)
+        results[present] = [rule(text) for text in self.texts[present]]
+        return results[cells]
+
+    def named(self, keys: Collection[str]) -> list[int]:
+        """Return the columns whose heading is among `keys`, whatever its case and punctuation."""
+        return [column for column, heading in enumerate(self.header) if key(heading) in keys]
+
+    def column(self, name: str, option: str) -> int:
+        """Return the column that the user named with an option."""
+        name = cleaned(str(name))
+        found = [c for c, heading in enumerate(self.header) if heading == name] or [
+            c for c, heading in enumerate(self.header) if heading.casefold() == name.casefold()
+        ]
+        if len(found) > 1:
+            raise self.error(f"{option}: {len(found)} columns are called {name!r}. Rename them.")
+        try:
+            return found[0] if found else self.header.index(choose("column", name, self.header))
+        except NoisyRankError as error:
+            raise self.error(f"{option}: {error}") from None
+
+    def columns(self, names: Names, option: str) -> list[int]:
+        """Return the columns of a list, or of a text such as ``A,B`` or ``A..D``."""
+        known = {heading.casefold() for heading in self.header}
+        if isinstance(names, str):
+            names = [names] if cleaned(names).casefold() in known else names.split(",")
+        found: list[int] = []
+        for name in map(str, names):
+            if ".." in name and cleaned(name).casefold() not in known:
+                first, last = (self.column(end, option) for end in name.split("..", 1))
+                step = 1 if first <= last else -1
+                found.extend(range(first, last + step, step))
+            else:
+                found.append(self.column(name, option))
+        if not found or len(set(found)) < len(found):
+            raise self.error(f"{option} must name each column once, not {listing(names)}.")
+        return found
+
+    def where(self, row: Any) -> str:
+        """Return the place of a row in the source, such as "line 7"."""
+        return f"{self.unit} {self.lines[row]}"
+
+    def error(self, message: str, row: Any = None, column: Any = None) -> NoisyRankError:
+        """Return an error that names the file and, if given, the line and the column."""
+        place = [self.name]
+        if row is not None:
+            place.append(self.where(row))
+        if column is not None:
+            place.append(f"column {self.header[column][:60]!r}")
+        return NoisyRankError(f"{', '.join(place)}: {message}")
+
+    def refuse(self, bad: Array, columns: int | list[int], problem: str) -> None:
+        """Raise for the first cell that `bad` marks, as "'its text' `problem`"."""
+        if bad.any():
+            row, position = divmod(int(bad.argmax()), bad.size // len(bad))
+            column = columns if isinstance(columns, int) else columns[position]
+            text = self.text(row, column)
+            raise self.error(
+                f"{repr(text[:60]) if text else 'an empty cell'} {problem}", row, column
+            )
+
+    def warn(self, rows: Array, what: str) -> None:
+        """Count the marked rows in a warning, if there are any."""
+        if rows.any():
+            self.warnings.append(
+                f"{what}: {rows.sum():,} of {len(self):,} rows, first at "
+                f"{self.where(rows.argmax())}."
+            )
+
+
+def from_codes(name: str, cells: Array, raw: Sequence[str], lines: Any, widths: Any) -> Table:
+    """Return the table whose cells are codes into `raw`, which starts with the empty text."""
+    merged, texts = pd.factorize(np.fromiter(map(cleaned, raw), object, len(raw)))
+    if len(texts) < len(raw):
+        cells = merged.astype(np.int32)[cells]
+    return Table(name, cells, texts, np.asarray(lines), np.asarray(widths))
+
+
+def from_rows(name: str, batches: Iterable[tuple[Iterable[int], list[list[str]]]]) -> Table:
+    """Return the table of some batches of rows, each with its line numbers."""
+    codes, lines, widths = array("i"), array("i"), array("i")
+    raw, width = [""], 0
+    known: defaultdict[str, int] = defaultdict(itertools.count(1).__next__)
+    for numbers, rows in batches:
+        lengths = list(map(len, rows))
+        width = max(width, *lengths)
+        if width > MAX_COLUMNS:
+            raise NoisyRankError(
+                f"{name}: {width:,} columns are over the limit of {MAX_COLUMNS:,}."
+            )
+        check_cells(name, len(widths) + len(rows), width)
+        lines.extend(numbers)
+        widths.extend(lengths)
+        codes.fromlist(list(map(known.__getitem__, itertools.chain.from_iterable(rows))))
+        if len(known) > _TEXTS_IN_HAND:
+            raw.extend(known)
+            known.clear()
+    raw.extend(known)
+    return from_codes(name, padded(name, codes, widths, fill=0), raw, lines, widths)
+
+
+def one_by_one(
+    rows: Iterable[tuple[int, list[str]]],
+) -> Iterable[tuple[list[int], list[list[str]]]]:
+    """Return numbered rows as batches for `from_rows`."""
+    return (([number], [row]) for number, row in rows)
