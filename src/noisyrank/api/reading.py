@@ -10,6 +10,7 @@ import pandas as pd
 from noisyrank.data.comparisons import Comparisons
 from noisyrank.data.rankings import Rankings
 from noisyrank.errors import NoisyRankError, emit
+from noisyrank.evaluation.description import Description, describe_data
 from noisyrank.io.files import PathLike
 from noisyrank.io.options import Names, Options
 from noisyrank.io.preflib import TYPES
@@ -126,3 +127,8 @@ def write(data: Source | Data, path: PathLike) -> None:
     for PrefLib. What the format can't hold is refused, or named in a warning.
     """
     emit(write_data(as_data(data), path))
+
+
+def describe(data: Source | Data) -> Description:
+    """Summarise rankings or comparisons: what was read, and how each item fared."""
+    return describe_data(as_data(data))

@@ -201,7 +201,9 @@ def read_preflib(text: str, name: str) -> Rankings:
     notes = [f"Read as a PrefLib {kind} file{' with the old header' if old else ''}."]
     if header.values.get("MODIFICATION TYPE", "").lower() == "imbued":
         notes.append("It is marked as imbued: unranked items were added to it as a last tie.")
-    meaning = re.fullmatch(UNRANKED_REMARK + "(below|unknown)", header.values.get("DESCRIPTION", ""))
+    meaning = re.fullmatch(
+        UNRANKED_REMARK + "(below|unknown)", header.values.get("DESCRIPTION", "")
+    )
     data = Rankings._from_codes(
         items,
         padded(name, np.asarray(codes) - 1, lengths)[ranked],

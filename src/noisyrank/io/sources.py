@@ -1,6 +1,5 @@
 """From whatever the user names to data: which format it is, and what holds for all of them."""
 
-import contextlib
 import os
 import re
 from collections import defaultdict
@@ -13,8 +12,10 @@ import pandas as pd
 from noisyrank.data.comparisons import Comparisons
 from noisyrank.data.rankings import Rankings
 from noisyrank.errors import NoisyRankError, listing
+from noisyrank.io.download import PREFIX, fetch
 from noisyrank.io.files import PathLike, decode, read_bytes
 from noisyrank.io.layouts.doubt import UnrecognisedError, menu, option
+from noisyrank.io.layouts.ordering_text import looks_like_ordering_text, read_ordering_text
 from noisyrank.io.layouts.recognise import read_table
 from noisyrank.io.options import Options
 from noisyrank.io.preflib import TYPES, looks_like_preflib, read_preflib
@@ -30,6 +31,7 @@ _PRAAT = re.compile(r'\s*(File type = )?"ooTextFile')
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _CELL_ERROR = re.compile(r"#(REF!|VALUE!|NAME\?|DIV/0!|N/A|NUM!|NULL!)")
 _FOR_ANY_FILE = {"unranked", "layout", "encoding"}
+_FOR_TEXT = _FOR_ANY_FILE | {"count", "weight", "judge", "missing", "overvote", "write_ins"}
 
 
 def _read_grid(grid: Table, options: Options) -> Data:
@@ -48,13 +50,10 @@ def _read_workbook(content: bytes, name: str, options: Options) -> Data:
         grid.notes.append(f"The sheet is {title!r}.")
         if len(sheets) == 1:
             return _read_grid(grid, options)
-        with contextlib.suppress(UnrecognisedError):
-            try:
-                if len(grid) > 1:
-                    outcomes[title] = _read_grid(grid, options)
-            except UnrecognisedError:
-                raise
-            except NoisyRankError as error:
+        try:
+            outcomes[title] = _read_grid(grid, options)
+        except NoisyRankError as error:
+            if len(grid) > 1 and not isinstance(error, UnrecognisedError):
                 outcomes[title] = error
     if len(outcomes) != 1:
         choices = [(option("--sheet", t), f"{len(grid):,} rows") for t, grid in sheets.items()]
@@ -89,6 +88,14 @@ def _parse_file(path: PathLike, name: str, options: Options) -> Data | Table:
         return table
     if looks_like_json(text):
         return read_json(text, name)
+    tabular = set(options.given()) & {"delimiter", "header_row", "columns", "separator"}
+    if (
+        options.layout in (None, "ordering")
+        and not tabular
+        and looks_like_ordering_text(text, suffix)
+    ):
+        options.refuse(list(set(options.given()) - _FOR_TEXT), f"{name}, a list of orderings")
+        return read_ordering_text(text, name, options, suffix)
     return read_delimited(text, name, options.delimiter)
 
 
@@ -116,7 +123,7 @@ def read_source(source: PathLike | pd.DataFrame, options: Options) -> Data:
     elif isinstance(source, str | os.PathLike):
         name = os.fspath(source)
         name = "standard input" if name == "-" else name
-        parsed = _parse_file(source, name, options)
+        parsed = _parse_file(fetch(name) if name.startswith(PREFIX) else source, name, options)
     else:
         raise NoisyRankError(
             f"Give a path or a DataFrame, not a {type(source).__name__}. For lists and arrays, use "

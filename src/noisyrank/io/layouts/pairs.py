@@ -77,6 +77,11 @@ def looks_like_pairs(table: Table, roles: Roles) -> bool:
     return any(_flags(table, free, sides) for sides in found)
 
 
+def lacks_only_a_winner(table: Table, roles: Roles) -> bool:
+    """Return whether the headings speak of pairs, though not of all that a pair needs."""
+    return bool(_side_candidates(table, roles.free(table)) or table.named({"winner", "loser"}))
+
+
 def _split_stimulus(table: Table, column: int) -> tuple[Table, Sides]:
     """Return the table with Praat's "left,right" stimuli as two more columns."""
     halves = {text: [cleaned(half) for half in text.split(",")] for text in table.distinct(column)}

@@ -23,8 +23,7 @@ SIDES = [
 RESULTS = [("winner", "loser"), ("chosen", "rejected"), ("winning", "losing"), ("won", "lost")]
 _THIRD = {"1": "3", "a": "c", "first": "third", "one": "three", "x": "z"}
 _ITEM_STEMS = frozenset(
-    ["", *"name item model player team option condition stimulus stim system candidate "
-     "alternative image method constraint contestant object product".split()]
+    ["", *["name", "item", "model", "player", "team", "option", "condition", "stimulus", "stim", "system", "candidate", "alternative", "image", "method", "constraint", "contestant", "object", "product"]]
 )  # fmt: skip
 
 

@@ -127,8 +127,8 @@ def read_matrix(table: Table, roles: Roles, options: Options) -> Comparisons:
     if row_items is None:
         if (
             len(table) != len(columns)
-            or not is_blank(table.text(0, 0))
-            and np.isnan(number(table.text(0, 0)))
+            or (not is_blank(table.text(0, 0))
+            and np.isnan(number(table.text(0, 0))))
         ):
             odd = sorted(set(table.header[1:]) ^ set(table.distinct(0)))
             raise table.error(

@@ -23,7 +23,7 @@ def _is_title(grid: Table, row: int, width: int) -> bool:
         return False
     if len(filled) == 1:
         return width > 1
-    if filled[0].startswith("#") and len(filled[0]) > 1 or filled[0].endswith(":"):
+    if (filled[0].startswith("#") and len(filled[0]) > 1) or filled[0].endswith(":"):
         return True
     below = grid.row(row + 1)
     if has_surveymonkey_rows(cells, below) or len(filled) >= width:
@@ -48,7 +48,7 @@ def _find_header(grid: Table) -> int:
         if any(sure <= keys for sure in _SURE_HEADINGS):
             return (
                 row
-                if row <= first or grid.cells[row].any() and filled[row] >= filled[first]
+                if row <= first or (grid.cells[row].any() and filled[row] >= filled[first])
                 else first
             )
     return first

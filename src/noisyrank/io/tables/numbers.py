@@ -10,13 +10,9 @@ from noisyrank.io.tables.table import Table
 from noisyrank.io.tables.text import NO_ANSWER, words
 
 PLACE_WORDS = frozenset(
-    "rank ranking ranked place placed position pos choice preference pref priority pick vote "
-    "rang platz rango puesto lugar choix wahl keuze plaats posto no nr number top".split()
+    ["rank", "ranking", "ranked", "place", "placed", "position", "pos", "choice", "preference", "pref", "priority", "pick", "vote", "rang", "platz", "rango", "puesto", "lugar", "choix", "wahl", "keuze", "plaats", "posto", "no", "nr", "number", "top"]
 )
-_ORDINALS = (
-    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
-    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
-).split()
+_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth", "eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth", "seventeenth", "eighteenth", "nineteenth", "twentieth"]
 _SUFFIXES = frozenset(["st", "nd", "rd", "th", "er", "re", "e", "ère", "ème", "º", "ª", "o"])
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")

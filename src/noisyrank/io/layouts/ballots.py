@@ -1,0 +1,68 @@
+"""The rules for ballots: skipped places, overvotes and repeated candidates."""
+
+import numpy as np
+
+from noisyrank.data.arrays import Array
+from noisyrank.errors import listing
+from noisyrank.io.layouts.names import item_codes
+from noisyrank.io.options import Options
+from noisyrank.io.tables.numbers import is_blank, number
+from noisyrank.io.tables.table import Table
+from noisyrank.io.tables.text import as_text, key
+
+_EMPTY = {"undervote", "undervotes", "skipped", "skip", "noranking"}
+_OVERVOTE = {"overvote", "overvotes"}
+
+
+def repeats_in_rows(codes: Array) -> Array:
+    """Return which cells repeat an item that stands earlier in their row."""
+    order = np.argsort(codes, axis=1, kind="stable")
+    ascending = np.take_along_axis(codes, order, axis=1)
+    again = np.zeros(codes.shape, dtype=bool)
+    same = (ascending[:, 1:] == ascending[:, :-1]) & (ascending[:, 1:] >= 0)
+    np.put_along_axis(again, order[:, 1:], same, axis=1)
+    return again
+
+
+def _without_decimals(items: list[str], codes: Array) -> tuple[list[str], Array]:
+    """Join 3.0 to 3, as a column of numbered items with gaps is often saved with decimals."""
+    if not all(number(item) % 1 == 0 for item in items):
+        return items, codes
+    names = [as_text(number(item)) if item.endswith((".0", ",0")) else item for item in items]
+    merged = sorted(set(names), key=lambda name: (number(name), name))
+    position = {name: code for code, name in enumerate(merged)}
+    return merged, np.array([*map(position.get, names), -1], dtype=np.int32)[codes]
+
+
+def _warn_of_fillers(table: Table, items: list[str], codes: Array) -> None:
+    """Warn of an item such as NA that only ever comes last, as the filler of a short row does."""
+    for code, item in enumerate(items):
+        if is_blank(item) or item.casefold() in ("0", "blank"):
+            seen = np.logical_or.accumulate(codes == code, axis=1)
+            if not (seen & (codes >= 0) & (codes != code)).any():
+                table.warnings.append(
+                    f"{listing([item])} was read as an item, though it only ever comes last. If it "
+                    "marks an empty place, pass it to --missing."
+                )
+
+
+def ballot_codes(table: Table, columns: list[int], options: Options) -> tuple[list[str], Array]:
+    """Return the candidates and each ballot's codes, and count the rows that each rule changed."""
+    texts = table.distinct(columns)
+    overvotes = {text for text in texts if key(text) in _OVERVOTE}
+    empty = {text for text in texts if key(text) in _EMPTY or text in ("-", "-99")}
+    items, codes = _without_decimals(*item_codes(table, columns, overvotes | empty))
+    spoiled = table.convert(columns, overvotes.__contains__, bool)
+    skipped = np.logical_or.accumulate((codes < 0) & ~spoiled, axis=1)
+    table.warn((skipped & (codes >= 0)).any(axis=1), "Names after a skipped place moved up")
+    if options.overvote == "stop":
+        codes[np.logical_or.accumulate(spoiled, axis=1)] = -1
+        rule = "Ballots were ended at their first overvote"
+    else:
+        rule = "Overvoted places were skipped (--overvote stop ends the ballot there)"
+    table.warn(spoiled.any(axis=1), rule)
+    _warn_of_fillers(table, items, codes)
+    again = repeats_in_rows(codes)
+    table.warn(again.any(axis=1), "A repeated name kept only its first place")
+    codes[again] = -1
+    return items, codes

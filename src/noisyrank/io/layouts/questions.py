@@ -1,0 +1,224 @@
+"""Finding the ranking questions among the columns of a table that has one row per ranking."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from noisyrank.errors import listing
+from noisyrank.io.layouts import headings
+from noisyrank.io.layouts.doubt import UnrecognisedError, doubt, option
+from noisyrank.io.layouts.item_columns import item_columns, looks_like_ratings, rank_values
+from noisyrank.io.layouts.names import without_missing
+from noisyrank.io.layouts.ordering import ordering_evidence
+from noisyrank.io.layouts.roles import Roles
+from noisyrank.io.options import Options
+from noisyrank.io.tables.numbers import is_blank, ordinal, rank_of
+from noisyrank.io.tables.table import Table
+from noisyrank.io.tables.text import key, words
+
+_SAMPLE = 2000
+
+
+@dataclass(frozen=True)
+class Question:
+    """Columns that may hold one ranking per row."""
+
+    name: str
+    columns: list[int]
+    labels: list[str]
+    kind: str  # what the cells hold: "numbers", "names" or "orderings"
+    likely: bool = True  # if not, it is read only when the user asks for it
+    guessed: bool = False  # no heading says that these columns belong together
+
+
+def sample_of(table: Table) -> Table:
+    """Return a copy of some rows, spread evenly, as files are often sorted."""
+    return table.take(np.arange(0, len(table), -(-len(table) // _SAMPLE)))
+
+
+def _kind(sample: Table, columns: list[int]) -> str | None:
+    """Return what most cells of these columns hold, or None if they are all empty."""
+    filled = sample.convert(columns, lambda text: not is_blank(text), bool).sum()
+    ranks = sample.convert(columns, lambda text: not np.isnan(rank_of(text)), bool).sum()
+    return None if not filled else "numbers" if 2 * ranks >= filled else "names"
+
+
+def _share_names(sample: Table, columns: list[int]) -> bool:
+    """Return whether the same names turn up in several columns, and seldom twice in a row."""
+    cells = np.sort(sample.cells[:, columns], axis=1)
+    twice = ((cells[:, 1:] == cells[:, :-1]) & (cells[:, 1:] > 0)).any(axis=1)
+    each = sum(len(sample.distinct(column)) for column in columns)
+    return len(sample.distinct(columns)) < each and twice.mean() <= 0.5
+
+
+def _grouped(sample: Table, name: str, labels: dict[int, str]) -> Question | None:
+    """Return the question of columns that share a heading, if they could hold a ranking."""
+    columns, kind = list(labels), _kind(sample, list(labels))
+    places = [headings.place_number(label) for label in labels.values()]
+    if len(columns) < 2 or kind is None:
+        return None
+    if kind == "numbers":
+        as_places = all(map(headings.is_maybe_place, labels.values()))
+        likely = as_places or not (
+            headings.speaks_of_scores(name) or looks_like_ratings(rank_values(sample, columns))
+        )
+    elif None in places:
+        return None
+    else:
+        worded = any(headings.PLACE_WORDS.intersection(words(text)) for text in labels.values())
+        worded = worded or all(map(ordinal, labels.values())) or headings.speaks_of_order(name)
+        likely = worded or _share_names(sample, columns)
+    return Question(name, columns, list(labels.values()), kind, likely)
+
+
+def _place_stem(heading: str) -> str | None:
+    """Return what the headings of one question's places have in common."""
+    if rank_of(heading) % 1 == 0:
+        return ""
+    if ordinal(heading):
+        return " ".join(w for w in words(heading) if w.isalpha() and len(w) > 2 and not ordinal(w))
+    parts = headings.numbered(heading)
+    return parts[0].casefold() if parts else None
+
+
+def _ungrouped(sample: Table, columns: list[int]) -> list[Question]:
+    """Return the questions among columns whose headings name none."""
+    found, stems = [], defaultdict[str, dict[int, str]](dict)
+    kinds = {column: _kind(sample, [column]) for column in columns}
+    for column in columns:
+        heading = sample.header[column]
+        evidence = ordering_evidence(sample, column) if kinds[column] == "names" else None
+        if evidence is not None:
+            found.append(Question(heading, [column], [heading], "orderings", evidence))
+        elif (stem := _place_stem(heading)) is not None and not sample.labels:
+            stems[stem][column] = heading
+    for stem, labels in stems.items():
+        as_places = all(map(headings.is_maybe_place, labels.values()))
+        if as_places or _kind(sample, list(labels)) == "names":
+            question = _grouped(sample, stem or "places", labels)
+            found += [question] if question else []
+    taken = {column for question in found for column in question.columns}
+    numeric = [
+        c for c in columns if c not in taken and kinds[c] != "names" and c not in sample.labels
+    ]
+    items, likely = item_columns(sample, numeric)
+    if len(items) > 1:
+        found.append(Question("items", items, sample.headings(items), "numbers", likely, True))
+    return found
+
+
+def find_questions(sample: Table, free: list[int]) -> list[Question]:
+    """Return every set of columns that could hold a ranking, from left to right."""
+    groups: dict[str, tuple[str, dict[int, str]]] = {}
+    for column in free:
+        name, label = headings.question_parts(sample, column)
+        groups.setdefault(name.casefold(), (name, {}))[1][column] = label
+    loose = list(groups.pop("", ("", {}))[1])
+    found = []
+    for name, labels in groups.values():
+        if question := _grouped(sample, name, labels):
+            found.append(question)
+        else:
+            loose += labels
+    return sorted(found + _ungrouped(sample, sorted(loose)), key=lambda q: q.columns[0])
+
+
+def _given(sample: Table, columns: list[int]) -> Question:
+    names, labels = zip(*(headings.question_parts(sample, c) for c in columns), strict=True)
+    together = len({name.casefold() for name in names}) == 1
+    kind = "orderings" if len(columns) == 1 else _kind(sample, columns) or "names"
+    return Question("", columns, list(labels) if together else sample.headings(columns), kind)
+
+
+def _choices(table: Table, questions: list[Question]) -> list[tuple[str, str]]:
+    def flags(question: Question) -> str:
+        code = question.name.partition(": ")[0] if table.labels else question.name
+        return option("--question", code[:60] if len(code) > 60 else code)
+
+    return [
+        (
+            flags(question),
+            f"an ordering in one cell, such as {table.distinct(question.columns)[0][:50]!r}"
+            if question.kind == "orderings"
+            else f"{len(question.columns)} columns: {listing(question.labels, 3)}",
+        )
+        for question in questions
+    ]
+
+
+def _asked(table: Table, found: list[Question], wanted: str) -> Question:
+    """Return the question that the user means, by its name, its code or part of its wording."""
+    text = wanted.strip().casefold()
+    tests = [
+        lambda name: name == text,
+        lambda name: name.partition(": ")[0] == text,
+        lambda name: key(name) == key(text) != "",
+        lambda name: text in name,
+    ]
+    for test in tests:
+        matches = [question for question in found if test(question.name.casefold())]
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise doubt(table, f"several questions match {wanted!r}.", _choices(table, matches))
+    raise doubt(table, f"no ranking question is called {wanted!r}.", _choices(table, found))
+
+
+def choose_question(table: Table, roles: Roles, options: Options) -> Question:
+    """Return the columns to read, or stop if there is a choice."""
+    sample, free = sample_of(table), roles.free(table)
+    without_missing(sample, free, options)
+    if options.columns:
+        options.refuse(["question"], "--columns")
+        return _given(sample, table.columns(options.columns, "--columns"))
+    if options.header_row == 0 and options.layout and not options.question:
+        if options.layout == "places" or len(free) == 1:
+            return _given(sample, free)
+    found = find_questions(sample, free)
+    if options.question and found:
+        return _asked(table, found, options.question)
+    if options.layout == "ordering" or options.separator:
+        found = [question for question in found if question.kind == "orderings"]
+        if not found and len(free) == 1:
+            return _given(sample, free)
+    elif options.layout:
+        found = [question for question in found if question.kind != "orderings"]
+        found = [q for q in found if (q.kind == "numbers") == (options.layout == "ranks")] or found
+        rest = [column for column in free if not headings.is_identifier(table.header[column])]
+        if not found and len(rest) > 1:
+            return _given(sample, rest)
+    likely = [question for question in found if question.likely]
+    if any(not question.guessed for question in likely):  # stray numbers are no rival to a question
+        likely = [q for q in likely if not q.guessed or len(q.columns) > 2]
+    if (
+        not likely
+        and len(found) == 1
+        and (found[0].kind == "numbers" or options.layout or options.separator)
+    ):
+        return found[0]
+    if len(likely) == 1:
+        if others := [q.name for q in found if q is not likely[0] and not q.guessed]:
+            table.notes.append(f"Not taken for ranking questions: {listing(others, 4)}.")
+        return likely[0]
+    if found:
+        problem = (
+            "there are several ranking questions."
+            if likely
+            else (
+                "no question is clearly a ranking: these could be ratings, or lists with no order."
+            )
+        )
+        raise doubt(table, problem, _choices(table, found))
+    raise UnrecognisedError(
+        f"{table.name}: no layout fits the columns {listing(table.header, 12)}. Say what they are:\n"
+        "  --layout ranks --columns A,B,C     a column per item, holding its rank\n"
+        "  --layout places --columns A,B,C    a column per place, holding an item\n"
+        "  --layout ordering --columns A      a whole ordering in one cell\n"
+        "  --judge A --item B --rank C        a row per judge and item\n"
+        "  --winner A --loser B               a row per comparison\n"
+        "  --left A --right B --winner C      the same, with sides\n"
+        "Add --header-row N if the headings are in another line, or 0 if there are none."
+    )
