@@ -1,5 +1,6 @@
 """Praat's text files, long or short, as one stream of numbers, strings and enumerated values."""
 
+import bisect
 import math
 import re
 
@@ -23,7 +24,7 @@ class PraatText:
 
     def __init__(self, text: str, name: str) -> None:
         self.name = name
-        self._text = text
+        self._breaks = [found.start() for found in re.finditer(r"\r\n?|\n", text)]
         self._tokens = [found for found in _TOKEN.finditer(text) if found.lastgroup]
         self._next = 0
         if not (self.peek() == "string" and self.string("the file type").startswith("ooTextFile")):
@@ -35,19 +36,30 @@ class PraatText:
         self.version = int(version) if version.isdecimal() else 0
 
     @property
-    def position(self) -> int:
-        """Where the value last read starts, for a later `error`."""
-        return self._tokens[self._next - 1].start() if self._next else 0
+    def line(self) -> int:
+        """The line on which the value last read starts."""
+        start = self._tokens[self._next - 1].start() if self._next else 0
+        return 1 + bisect.bisect(self._breaks, start)
 
-    def error(self, cause: str, position: int | None = None) -> NoisyRankError:
-        """Return an error that names the line of `position`, or of the value last read."""
-        end = self.position if position is None else position
-        line = 1 + len(re.findall(r"\r\n?|\n", self._text[:end]))
-        return NoisyRankError(f"{self.name}, line {line}: {cause}")
+    @property
+    def place(self) -> str:
+        """The file and line of the value last read."""
+        return f"{self.name}, line {self.line}"
+
+    def error(self, cause: str) -> NoisyRankError:
+        """Return an error that names the line of the value last read."""
+        return NoisyRankError(f"{self.place}: {cause}")
 
     def peek(self) -> str | None:
         """Return the kind of the next value, or None at the end of the file."""
         return self._tokens[self._next].lastgroup if self._next < len(self._tokens) else None
+
+    def numbers_ahead(self) -> int:
+        """Return how many numbers follow before any other kind of value."""
+        end = self._next
+        while end < len(self._tokens) and self._tokens[end].lastgroup == "number":
+            end += 1
+        return end - self._next
 
     def _take(self, kind: str, what: str) -> str:
         found = self.peek()

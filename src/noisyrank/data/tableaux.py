@@ -1,0 +1,172 @@
+"""Tableaux: inputs, their candidate outputs, and each candidate's violations and frequency."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from noisyrank.data.arrays import Array, frozen
+from noisyrank.errors import NoisyRankError, listing
+
+_LARGEST = 1e15
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Tableaux:
+    """Any number of tableaux over the same constraints.
+
+    Build them with `from_frame`, ``nr.read_otsoft`` or ``nr.read_praat(path).tableaux``.
+
+    Attributes
+    ----------
+    constraints, inputs : tuple of str
+    candidates : tuple of str
+        The candidates of all the tableaux, in order.
+    marks : array
+        The violations, with a row per candidate and a column per constraint.
+    frequencies : array
+        How often each candidate was observed.
+    """
+
+    constraints: tuple[str, ...]
+    inputs: tuple[str, ...]
+    candidates: tuple[str, ...]
+    marks: Array
+    frequencies: Array
+    starts: Array  # each tableau's first row, then the number of rows
+    source: str | None = None
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def from_frame(cls, frame: Any) -> Tableaux:
+        """Build from a table with a row per candidate.
+
+        The columns are input, candidate, optionally frequency, and one per constraint with its
+        violations. Empty numbers are 0. All rows with the same input form one tableau.
+        """
+        table = pd.DataFrame(frame).rename(columns=str).reset_index(drop=True)
+        if missing := [name for name in ("input", "candidate") if name not in table]:
+            raise NoisyRankError(f"The table of tableaux lacks the column {listing(missing)}.")
+        if (blank := table[["input", "candidate"]].isna().any(axis=1)).any():
+            raise NoisyRankError(f"Row {blank.argmax() + 1} has no input or no candidate.")
+        codes, inputs = pd.factorize(table["input"].astype(str))
+        table = table.iloc[np.argsort(codes, kind="stable")]
+        marks = table.drop(columns=["input", "candidate", "frequency"], errors="ignore")
+        try:
+            numbers = marks.astype(float).fillna(0).to_numpy()
+            seen = table["frequency"].astype(float).fillna(0) if "frequency" in table else None
+        except (TypeError, ValueError) as error:
+            raise NoisyRankError(f"Violations and frequencies must be numbers: {error}.") from None
+        return cls._build(
+            constraints=list(marks.columns),
+            inputs=list(inputs),
+            sizes=np.bincount(codes),
+            candidates=list(table["candidate"].astype(str)),
+            marks=numbers,
+            frequencies=seen,
+            places=[f"Row {row + 1}" for row in table.index],
+        )
+
+    @classmethod
+    def _build(
+        cls,
+        *,
+        constraints: Sequence[str],
+        inputs: Sequence[str],
+        sizes: Any,
+        candidates: Sequence[str],
+        marks: Any,
+        frequencies: Any = None,
+        places: Sequence[str] | None = None,
+        source: str | None = None,
+    ) -> Tableaux:
+        """Check and build. `places` says where each candidate came from, for errors."""
+        prefix = f"{source}: " if source else ""
+        if not (len(constraints) and len(candidates)):
+            raise NoisyRankError(f"{prefix}Tableaux need at least one constraint and candidate.")
+        if twice := [name for name, times in Counter(constraints).items() if times > 1]:
+            raise NoisyRankError(f"{prefix}Constraints must differ; repeated: {listing(twice)}.")
+        labels, repeated = _distinct(inputs)
+        warning = (
+            f"{len(repeated):,} tableaux repeat an earlier input ({listing(repeated, 3)}). They "
+            "stay separate, with (2), (3) and so on after the input."
+        )
+        tableaux = cls(
+            constraints=tuple(constraints),
+            inputs=labels,
+            candidates=tuple(candidates),
+            marks=frozen(marks, float),
+            frequencies=frozen(
+                np.zeros(len(candidates)) if frequencies is None else frequencies, float
+            ),
+            starts=frozen(np.append(0, np.cumsum(sizes)), np.int64),
+            source=source,
+            warnings=(warning,) if repeated else (),
+        )
+        forms = pd.MultiIndex.from_arrays([tableaux._tableau, tableaux.candidates])
+        counted = (tableaux.frequencies >= 0) & (tableaux.frequencies < _LARGEST)
+        faults = {
+            "appears twice in its tableau": forms.duplicated(),
+            "has a frequency that is negative or not finite": ~counted,
+            "has a mark that is not a finite number": ~(abs(tableaux.marks) < _LARGEST).all(axis=1),
+        }
+        for fault, rows in faults.items():
+            if rows.any():
+                row = rows.argmax()
+                place = places[row] if places else f"Row {row + 1}"
+                raise NoisyRankError(f"{place}: the candidate {candidates[row]!r} {fault}.")
+        return tableaux
+
+    @cached_property
+    def _tableau(self) -> Array:
+        """The tableau of each candidate."""
+        return np.repeat(np.arange(len(self.inputs)), np.diff(self.starts))
+
+    def _totals(self, values: Array) -> Array:
+        """Return, for each candidate, the sum of `values` over its tableau."""
+        return np.add.reduceat(values, self.starts[:-1])[self._tableau]
+
+    def _forms(self) -> pd.DataFrame:
+        inputs = np.array(self.inputs, dtype=object)[self._tableau]
+        return pd.DataFrame(
+            {"input": inputs, "candidate": self.candidates, "frequency": self.frequencies}
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the table that `from_frame` takes."""
+        marks = pd.DataFrame(self.marks, columns=list(self.constraints))
+        return pd.concat([self._forms(), marks], axis=1)
+
+    def __len__(self) -> int:
+        """Return the number of tableaux."""
+        return len(self.inputs)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Tableaux: {len(self):,} inputs, {len(self.candidates):,} candidates, "
+            f"{len(self.constraints):,} constraints: {listing(self.constraints)}>"
+        )
+
+
+def _distinct(inputs: Sequence[str]) -> tuple[tuple[str, ...], list[str]]:
+    """Return the inputs with a number after each repeat, and the repeats."""
+    taken, times = set(inputs), Counter[str]()
+    labels, repeated = [], []
+    for name in inputs:
+        label = name
+        if times[name]:
+            repeated.append(name)
+            while label in taken:
+                times[name] += 1
+                label = f"{name} ({times[name]})"
+            taken.add(label)
+        else:
+            times[name] = 1
+        labels.append(label)
+    return tuple(labels), repeated

@@ -1,0 +1,84 @@
+"""Observed input-output pairs, and how they become the frequencies of tableaux."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from noisyrank.data.arrays import frozen
+from noisyrank.data.tableaux import Tableaux
+from noisyrank.errors import NoisyRankError, listing
+
+
+@dataclass(frozen=True, repr=False, init=False)
+class PairDistribution:
+    """What Praat calls a PairDistribution: how often each input is given each output.
+
+    Parameters
+    ----------
+    pairs : iterable of (input, output, weight)
+    """
+
+    pairs: tuple[tuple[str, str, float], ...]
+    _places: tuple[str, ...] = field(compare=False)  # where each pair came from, for errors
+
+    def __init__(
+        self, pairs: Iterable[tuple[str, str, float]], *, _places: Iterable[str] = ()
+    ) -> None:
+        try:
+            rows = tuple((str(form), str(output), float(weight)) for form, output, weight in pairs)
+        except (TypeError, ValueError):
+            raise NoisyRankError("Each pair must be an input, an output and a number.") from None
+        places = tuple(_places) or tuple(f"Pair {row + 1}" for row in range(len(rows)))
+        for place, (_, _, weight) in zip(places, rows, strict=True):
+            if not 0 <= weight < math.inf:
+                raise NoisyRankError(f"{place}: a weight must be at least 0, not {weight:g}.")
+        vars(self).update(pairs=rows, _places=places)
+
+    @classmethod
+    def from_tableaux(cls, tableaux: Tableaux) -> PairDistribution:
+        """Return the frequencies of the tableaux, with a pair for every candidate."""
+        return cls(tableaux._forms().itertuples(index=False))
+
+    def __repr__(self) -> str:
+        return f"<PairDistribution: {len(self.pairs):,} pairs>"
+
+
+def with_frequencies(tableaux: Tableaux, data: PairDistribution | Tableaux | None) -> Tableaux:
+    """Return the tableaux with the frequencies in `data`, or as they are without any."""
+    if data is None:
+        return tableaux
+    if isinstance(data, Tableaux):
+        data = PairDistribution.from_tableaux(data)
+    if not isinstance(data, PairDistribution):
+        raise NoisyRankError(
+            f"The data must be a PairDistribution or Tableaux, not {type(data).__name__}."
+        )
+    rows: dict[str, dict[str, int]] = {name: {} for name in tableaux.inputs}
+    for row, candidate in enumerate(tableaux.candidates):
+        rows[tableaux.inputs[tableaux._tableau[row]]][candidate] = row
+    frequencies = np.zeros(len(tableaux.candidates))
+    for place, (form, output, weight) in zip(data._places, data.pairs, strict=True):
+        if form not in rows:
+            raise NoisyRankError(
+                f"{place}: the grammar has no input {form!r}. It has {listing(rows)}."
+            )
+        if output not in rows[form]:
+            raise NoisyRankError(
+                f"{place}: the input {form!r} has no candidate {output!r}. "
+                f"It has {listing(rows[form])}."
+            )
+        frequencies[rows[form][output]] += weight
+    return replace(tableaux, frequencies=frozen(frequencies))
+
+
+def check_observed(tableaux: Tableaux) -> None:
+    """Raise unless some candidate has a frequency."""
+    if not tableaux.frequencies.any():
+        raise NoisyRankError(
+            f"{tableaux.source + ': ' if tableaux.source else ''}No candidate has a frequency "
+            "above 0, so there is nothing to learn from. Give a distribution with the grammar."
+        )

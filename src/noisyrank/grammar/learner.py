@@ -1,0 +1,183 @@
+"""The Gradual Learning Algorithm, with Praat's update rules and plasticity schedule."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from noisyrank import parallel
+from noisyrank.data.arrays import Array, Seed, frozen
+from noisyrank.data.tableaux import Tableaux
+from noisyrank.errors import NoisyRankError, check_number, check_whole, emit
+from noisyrank.grammar import kernels
+from noisyrank.grammar.distribution import PairDistribution, check_observed
+from noisyrank.grammar.model import STRATEGIES, Grammar, praat_name
+from noisyrank.grammar.prediction import DRAWS, PRAAT_NOISE, Prediction, predicted_fields, with_data
+
+RULES = (
+    "Demotion only",
+    "Symmetric one",
+    "Symmetric all",
+    "Symmetric all (skippable)",
+    "Weighted uncancelled",
+    "Weighted all",
+    "EDCD",
+    "EDCD with vacation",
+    "Weighted all up, highest down",
+    "Weighted all up, highest down (2012)",
+    "Weighted all up, high down",
+    "Weighted all up, high down (2012)",
+)
+"""Praat's update rules. The kernels know them by their place here."""
+
+_POINTS_PER_STAGE = 25
+_MARKS_PER_CALL = 10**8
+_FAILURES = {
+    kernels.TIED: "The rule {rule!r} needs to know which constraint is higher, but two are tied. "
+    "Use evaluation noise above 0, or start from different weights.",
+    kernels.UP_ABOVE_DOWNS: "The rule {rule!r} can't handle an error in which the highest "
+    "constraint already prefers the correct form. It is meant for OptimalityTheory; use that "
+    "strategy or the rule 'Symmetric all'.",
+    kernels.STUCK: "A fixed ranking is too far from holding for steps of this plasticity. Start "
+    "from weights that respect the fixed rankings.",
+}
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How learning proceeds. The defaults are Praat's; `learn` describes the fields."""
+
+    rule: str = "Symmetric all"
+    noise: float = PRAAT_NOISE
+    plasticity: float = 1.0
+    replications: int = 100_000
+    decrement: float = 0.1
+    stages: int = 4
+    plasticity_noise: float = 0.1
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Learning(Prediction):
+    """A learned grammar, its predictions at the noise of learning, and the path to it."""
+
+    _schedule: Schedule
+    _steps: Array
+    _path: Array
+
+    @property
+    def path(self) -> pd.DataFrame:
+        """The weights during learning: a column per constraint, indexed by the data seen."""
+        index = pd.Index(self._steps, name="data")
+        return pd.DataFrame(self._path, index, list(self.grammar.tableaux.constraints))
+
+    def _details(self) -> dict[str, Any]:
+        return {"schedule": asdict(self._schedule)}
+
+    def _heading(self) -> str:
+        learned = f"Learned from {self._steps[-1]:,} data by the rule {self._schedule.rule!r}."
+        return f"{super()._heading()} {learned}"
+
+
+def _checkpoints(replications: int, first: bool, batch: int) -> Array:
+    """Return where in a stage to record the weights: often at the start, where they move most."""
+    points = [
+        np.linspace(0, replications, _POINTS_PER_STAGE + 1),
+        np.arange(0, replications, batch),
+    ]
+    if first:
+        points.append(np.geomspace(1, replications, 2 * _POINTS_PER_STAGE))
+    return np.unique(np.rint(np.concatenate(points)).astype(np.int64))
+
+
+def run_learner(grammar: Grammar, schedule: Schedule, rng: Seed) -> tuple[Array, Array]:
+    """Learn from the tableaux' frequencies; return the data seen and the weights at checkpoints."""
+    tableaux, generator = grammar.tableaux, parallel.generator(rng)
+    arrays = (*kernels.layout(tableaux), tableaux._tableau)
+    seen = np.flatnonzero(tableaux.frequencies)
+    sampler = kernels.alias_table(tableaux.frequencies[seen])
+    code = {name: place for place, name in enumerate(tableaux.constraints)}
+    fixed = np.array([[code[name] for name in pair] for pair in grammar.fixed_rankings], np.int64)
+    strategy, rule = STRATEGIES.index(grammar.strategy), RULES.index(schedule.rule)
+    batch = max(_MARKS_PER_CALL // ((len(code) + 10) * np.diff(tableaux.starts).max()), 1)
+    weights, plasticity = grammar._weights.copy(), schedule.plasticity
+    steps, path = [0], [weights.copy()]
+    for stage in range(schedule.stages):
+        for n in np.diff(_checkpoints(schedule.replications, stage == 0, batch)).tolist():
+            data = seen[kernels.draw(*sampler, generator.random(n))]
+            status = kernels.learn(
+                *arrays, data, strategy, rule, schedule.noise, plasticity,
+                schedule.plasticity_noise, grammar.leak, grammar._plasticities,
+                fixed.reshape(-1, 2), weights, generator,
+            )  # fmt: skip
+            if status != kernels.DONE:
+                raise NoisyRankError(_FAILURES[status].format(rule=schedule.rule))
+            if not np.isfinite(weights).all():
+                raise NoisyRankError("The weights overflowed. Use a smaller plasticity or leak.")
+            steps.append(steps[-1] + n)
+            path.append(weights.copy())
+        plasticity *= schedule.decrement
+    return frozen(steps), frozen(path)
+
+
+def learn(
+    grammar: Grammar,
+    data: PairDistribution | Tableaux | None = None,
+    *,
+    rule: str = Schedule.rule,
+    noise: float = Schedule.noise,
+    plasticity: float = Schedule.plasticity,
+    replications: int = Schedule.replications,
+    decrement: float = Schedule.decrement,
+    stages: int = Schedule.stages,
+    plasticity_noise: float = Schedule.plasticity_noise,
+    draws: int = DRAWS,
+    rng: Seed = None,
+) -> Learning:
+    """Run the Gradual Learning Algorithm [1]_ from `grammar`. The defaults are Praat's.
+
+    Parameters
+    ----------
+    grammar : Grammar
+        The initial state.
+    data : PairDistribution or Tableaux, optional
+        What the learner hears. By default, the frequencies of the grammar's tableaux.
+    rule : str, default "Symmetric all"
+        One of `RULES`.
+    noise : float, default 2
+        The standard deviation of the evaluation noise, under MaximumEntropy too.
+    plasticity, decrement : float, default 1 and 0.1
+        The size of a step in the first stage, and its factor from one stage to the next.
+    replications, stages : int, default 100,000 and 4
+        The data per stage, and the number of stages.
+    plasticity_noise : float, default 0.1
+        The standard deviation of a step, relative to its size.
+    draws : int, default 100,000
+        Evaluations per tableau for the final predictions.
+    rng : int or Generator, optional
+
+    References
+    ----------
+    .. [1] Boersma and Hayes (2001). Linguistic Inquiry 32, 45-86.
+    """
+    schedule = Schedule(
+        rule=praat_name("update rule", rule, RULES),
+        noise=check_number("The noise", noise),
+        plasticity=check_number("The plasticity", plasticity, positive=True),
+        replications=check_whole("The number of replications", replications, 1),
+        decrement=check_number("The decrement", decrement, positive=True),
+        stages=check_whole("The number of stages", stages, 1),
+        plasticity_noise=check_number("The plasticity noise", plasticity_noise),
+    )
+    draws = check_whole("The number of draws", draws, 1)
+    grammar, generator = with_data(grammar, data), parallel.generator(rng)
+    check_observed(grammar.tableaux)
+    steps, path = run_learner(grammar, schedule, generator)
+    fields = predicted_fields(
+        grammar.replace(weights=path[-1]), schedule.noise, draws, generator, []
+    )
+    result = Learning(**fields, _schedule=schedule, _steps=steps, _path=path)
+    emit(result.warnings)
+    return result

@@ -1,0 +1,213 @@
+"""What a grammar predicts, beside what was observed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from noisyrank import parallel
+from noisyrank.data.arrays import Array, Seed, frozen
+from noisyrank.data.tableaux import Tableaux
+from noisyrank.display import Block, Result, plain
+from noisyrank.errors import NoisyRankError, check_number, check_whole, emit, listing
+from noisyrank.grammar import kernels
+from noisyrank.grammar.distribution import PairDistribution, with_frequencies
+from noisyrank.grammar.model import STRATEGIES, Grammar
+
+PRAAT_NOISE = 2.0
+DRAWS = 100_000
+_MARKS_PER_CALL = 10**8
+_ROWS_SHOWN = 60
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Prediction(Result):
+    """A grammar and the probability that it gives each candidate.
+
+    Attributes
+    ----------
+    grammar : Grammar
+    noise : float
+        The standard deviation of the evaluation noise.
+    log_likelihood : float or None
+        Of the observed frequencies. None without any, or if one has the probability 0.
+    exact : bool
+        False if the probabilities were simulated, which noise makes necessary.
+    standard_error : float
+        A bound on the simulation error of any probability; 0 if exact.
+    """
+
+    grammar: Grammar
+    noise: float
+    log_likelihood: float | None
+    exact: bool
+    standard_error: float
+    warnings: tuple[str, ...]
+    _probabilities: Array
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Each constraint's ranking value or weight."""
+        return self.grammar.weights
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """A row per candidate: input, candidate, frequency, observed (a share) and predicted."""
+        tableaux = self.grammar.tableaux
+        totals = tableaux._totals(tableaux.frequencies)
+        observed = tableaux.frequencies / np.where(totals > 0, totals, np.nan)
+        return tableaux._forms().assign(observed=observed, predicted=self._probabilities)
+
+    def summary(self) -> pd.DataFrame:
+        """Return the constraints with their weights, highest first."""
+        table = pd.DataFrame({"constraint": list(self.weights), "weight": self.grammar._weights})
+        return table.sort_values("weight", ascending=False, kind="stable", ignore_index=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the object that the command prints with ``--json``."""
+        predicted: dict[str, dict[str, float]] = {}
+        observed: dict[str, dict[str, float]] = {}
+        for row in self.predictions.itertuples():
+            predicted.setdefault(row.input, {})[row.candidate] = row.predicted
+            if not np.isnan(row.observed):
+                observed.setdefault(row.input, {})[row.candidate] = row.observed
+        content = {
+            "strategy": self.grammar.strategy,
+            "noise": self.noise,
+            "weights": self.weights,
+            "log_likelihood": self.log_likelihood,
+            **self._details(),
+            "exact": self.exact,
+            "standard_error": self.standard_error,
+            "predictions": predicted,
+            "observed": observed,
+            "warnings": self.warnings,
+        }
+        return dict(plain(content))
+
+    def _details(self) -> dict[str, Any]:
+        return {}
+
+    def _heading(self) -> str:
+        return f"{self.grammar.strategy} with evaluation noise {self.noise:g}."
+
+    def _blocks(self) -> list[Block]:
+        heading, table = self._heading(), self.predictions
+        if self.log_likelihood is not None:
+            heading += f" Log-likelihood {self.log_likelihood:.3f}."
+        if not self.exact:
+            heading += (
+                f" Predictions are simulated (standard error {self.standard_error:.2g} or less)."
+            )
+        blocks: list[Block] = [heading, self.summary()]
+        if not table["frequency"].any():
+            return [*blocks, table[["input", "candidate", "predicted"]]]
+        if (table["frequency"] % 1 == 0).all():
+            table = table.astype({"frequency": np.int64})
+        if len(table) > _ROWS_SHOWN:
+            blocks.append(
+                f"The 10 of {len(table):,} candidates whose frequencies are furthest from the "
+                "prediction. --json and --predictions give them all."
+            )
+            totals = self.grammar.tableaux._totals(self.grammar.tableaux.frequencies)
+            table = table.loc[
+                (table["frequency"] - totals * table["predicted"]).abs().nlargest(10).index
+            ]
+        return [*blocks, table]
+
+
+def _probabilities(grammar: Grammar, noise: float, draws: int, rng: Seed) -> Array:
+    marks, starts, active, active_starts = kernels.layout(grammar.tableaux)
+    strategy, generator = STRATEGIES.index(grammar.strategy), parallel.generator(rng)
+    known: dict[bytes, Array] = {}  # tableaux with the same marks share one simulation
+    parts = []
+    for tableau, size in enumerate(np.diff(starts)):
+        top, own = starts[tableau], active[active_starts[tableau] : active_starts[tableau + 1]]
+        key = marks[top : top + size].tobytes()
+        if key not in known:
+            batch = max(_MARKS_PER_CALL // (size * (len(own) + 10)), 1)
+            known[key] = np.zeros(size)
+            for done in range(0, draws, batch):
+                n = min(batch, draws - done)
+                known[key] += (n / draws) * kernels.average_chances(
+                    marks, top, size, own, strategy, grammar._weights, noise, n, generator
+                )
+        parts.append(known[key])
+    return np.concatenate(parts)
+
+
+def predicted_fields(
+    grammar: Grammar, noise: float, draws: int, rng: Seed, warnings: list[str]
+) -> dict[str, Any]:
+    """Return the fields of a `Prediction`. `warnings` are the caller's own."""
+    tableaux, exact = grammar.tableaux, noise == 0
+    probabilities = _probabilities(grammar, noise, 1 if exact else draws, rng)
+    seen, likelihood = tableaux.frequencies > 0, None
+    warnings = [*tableaux.warnings, *warnings]
+    if (missed := seen & (probabilities == 0)).any():
+        forms = tableaux._forms()[missed]
+        never = "never produces" if exact else f"did not produce in {draws:,} evaluations"
+        warnings.append(
+            f"There is no log-likelihood, because the grammar {never} these observed forms: "
+            f"{listing(forms['input'] + ' -> ' + forms['candidate'], 5)}."
+        )
+    elif seen.any():
+        likelihood = float(tableaux.frequencies[seen] @ np.log(probabilities[seen]))
+    return {
+        "grammar": grammar,
+        "noise": noise,
+        "log_likelihood": likelihood,
+        "exact": exact,
+        "standard_error": 0.0 if exact else 0.5 / draws**0.5,
+        "warnings": tuple(warnings),
+        "_probabilities": frozen(probabilities),
+    }
+
+
+def with_data(grammar: Grammar, data: PairDistribution | Tableaux | None) -> Grammar:
+    """Return the grammar with the frequencies of `data` in its tableaux."""
+    if not isinstance(grammar, Grammar):
+        raise NoisyRankError(
+            f"Expected a Grammar, not {type(grammar).__name__}. Read one with nr.read_praat, or "
+            "build one with nr.grammar.Grammar(tableaux)."
+        )
+    return grammar.replace(tableaux=with_frequencies(grammar.tableaux, data))
+
+
+def predict(
+    grammar: Grammar,
+    data: PairDistribution | Tableaux | None = None,
+    *,
+    noise: float | None = None,
+    draws: int = DRAWS,
+    rng: Seed = None,
+) -> Prediction:
+    """Return the probability of each candidate.
+
+    Parameters
+    ----------
+    grammar : Grammar
+    data : PairDistribution or Tableaux, optional
+        Observed frequencies to set beside the predictions. By default, those of the tableaux.
+    noise : float, default 2
+        The standard deviation of the noise on each weight. As in Praat, it applies under
+        MaximumEntropy too: pass 0 for textbook MaxEnt. With 0 the result is exact.
+    draws : int, default 100,000
+        Evaluations per tableau, where there is noise.
+    rng : int or Generator, optional
+    """
+    grammar, warnings = with_data(grammar, data), []
+    if noise is None and "Entropy" in grammar.strategy:
+        warnings.append(
+            f"These predictions include Praat's evaluation noise of {PRAAT_NOISE:g}, which suits "
+            "weights learned with that noise. For textbook MaxEnt, as fitted by `grammar fit`, "
+            "pass --noise 0."
+        )
+    noise = PRAAT_NOISE if noise is None else check_number("The noise", noise)
+    draws = check_whole("The number of draws", draws, 1)
+    result = Prediction(**predicted_fields(grammar, noise, draws, rng, warnings))
+    emit(result.warnings)
+    return result
