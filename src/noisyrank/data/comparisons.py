@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from noisyrank.data.arrays import Array, distinct_rows, frozen
 from noisyrank.data.observations import Observations, item_names
+from noisyrank.data.rankings import Rankings, _name
 from noisyrank.data.units import Units
 from noisyrank.errors import NoisyRankError, listing
 
 FIRST, SECOND, TIE, BOTH_BAD = range(4)
 """The outcomes of a comparison."""
 
+MAX_PAIRS_FROM_RANKINGS = 30_000_000
+_OUTCOME_WORDS = {"left": FIRST, "right": SECOND, "tie": TIE, "draw": TIE, "both_bad": BOTH_BAD}
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Comparisons(Observations):
     """Comparisons of two items at a time, with ties.
+
+    Build them with `from_pairs`, `from_duels`, `from_rankings` or ``nr.read``.
 
     Attributes
     ----------
@@ -32,6 +39,126 @@ class Comparisons(Observations):
     outcome: Array
     sided: bool = False
     bundles: Array | None = None  # per source row: the ranking that the pair was taken from
+
+    @classmethod
+    def from_pairs(
+        cls,
+        winners: Iterable[object],
+        losers: Iterable[object],
+        *,
+        items: Iterable[object] | None = None,
+        counts: Any = None,
+        weights: Any = None,
+        metadata: Any = None,
+        judge: str | None = None,
+    ) -> Comparisons:
+        """Build from the winner and the loser of each comparison.
+
+        Parameters
+        ----------
+        winners, losers : lists, arrays or Series of names
+        items : list, optional
+            All the items. By default, those that appear, in order of name.
+        counts, weights : array, optional
+            How often each row was observed, and its sampling weight.
+        metadata : DataFrame or dict of columns, optional
+        judge : str, optional
+            The metadata column that says who answered.
+        """
+        names, first, second = _contestants({"winner": winners, "loser": losers}, items)
+        return cls._from_codes(
+            names, first, second, np.full(len(first), FIRST, dtype=np.int8), sided=False,
+            counts=counts, weights=weights, metadata=metadata, judge=judge,
+        )  # fmt: skip
+
+    @classmethod
+    def from_duels(
+        cls,
+        left: Iterable[object],
+        right: Iterable[object],
+        winner: Iterable[object],
+        *,
+        items: Iterable[object] | None = None,
+        counts: Any = None,
+        weights: Any = None,
+        metadata: Any = None,
+        judge: str | None = None,
+    ) -> Comparisons:
+        """Build from the two items shown and the outcome of each comparison.
+
+        A `winner` is the name of one of its row's items, or "left", "right", "tie", "draw" or
+        "both_bad" (a tie). The other arguments are those of `from_pairs`.
+        """
+        names, first, second = _contestants({"left item": left, "right item": right}, items)
+        codes, words = _factorize("winner", winner)
+        if len(codes) != len(first):
+            raise NoisyRankError(f"There are {len(first)} rows but {len(codes)} winners.")
+        named = pd.Index(names).get_indexer(words)[codes]
+        worded = np.array([_OUTCOME_WORDS.get(word.casefold(), -1) for word in words], np.int8)
+        by_name = np.where(named == first, FIRST, np.where(named == second, SECOND, -1))
+        outcome = np.where(by_name >= 0, by_name, worded[codes])
+        if (unknown := outcome < 0).any():
+            row = unknown.argmax()
+            raise NoisyRankError(
+                f"Row {row + 1} has the winner {words[codes[row]]!r}, which is neither "
+                f"{names[first[row]]!r} nor {names[second[row]]!r}, nor one of "
+                f"{listing(_OUTCOME_WORDS)}."
+            )
+        return cls._from_codes(
+            names, first, second, outcome, sided=True,
+            counts=counts, weights=weights, metadata=metadata, judge=judge,
+        )  # fmt: skip
+
+    @classmethod
+    def from_rankings(cls, rankings: Rankings) -> Comparisons:
+        """Break each ranking into its pairs, and keep the pairs of one ranking as a cluster.
+
+        Tied items give ties. With ``unranked="below"`` each ranked item beats each unranked one.
+        Two unranked items are never compared.
+        """
+        sizes, (first, second, outcome) = _pairs_of(rankings)
+        per_row = sizes[rankings.index]
+        rows = np.repeat(np.arange(len(rankings)), per_row)
+        shift = (np.cumsum(sizes) - sizes)[rankings.index] - (np.cumsum(per_row) - per_row)
+        pairs = np.arange(len(rows)) + shift[rows]
+        weights = rankings.sampling_weights
+        data = cls._from_codes(
+            rankings.items, first[pairs], second[pairs], outcome[pairs], sided=False,
+            counts=rankings.counts[rows], weights=None if weights is None else weights[rows],
+            metadata=rankings.metadata.iloc[rows], judge=rankings.judge,
+        )  # fmt: skip
+        warnings = rankings.warnings
+        if lone := rankings.counts[per_row == 0].sum():
+            warnings += (f"{lone:,.0f} rankings hold one item and so no pair; they are left out.",)
+        return replace(
+            data,
+            bundles=frozen(rows),
+            source=rankings.source,
+            notes=rankings.notes,
+            warnings=warnings,
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return one row per source row, with the metadata first.
+
+        The columns are winner and loser where that loses nothing, else left, right and winner
+        ("left", "right", "tie" or "both_bad"); then count, weight and ranking where they apply.
+        """
+        names = np.array(self.items, dtype=object)
+        first, second = names[self.first[self.index]], names[self.second[self.index]]
+        columns: dict[str, Any] = {"winner": first, "loser": second}
+        if self.sided or (self.outcome != FIRST).any():
+            words = np.array(["left", "right", "tie", "both_bad"], dtype=object)
+            columns = {"left": first, "right": second, "winner": words[self.outcome[self.index]]}
+        if (self.counts != 1).any():
+            whole = (self.counts % 1 == 0).all()
+            columns["count"] = self.counts.astype(np.int64) if whole else self.counts
+        if self.sampling_weights is not None:
+            columns["weight"] = self.sampling_weights
+        if self.bundles is not None:
+            columns["ranking"] = self.bundles + 1
+        clashes = {name: f"{name} (metadata)" for name in columns}
+        return self.metadata.rename(columns=clashes).assign(**columns)
 
     @classmethod
     def _from_codes(
@@ -84,3 +211,73 @@ class Comparisons(Observations):
 
     def __repr__(self) -> str:
         return f"<Comparisons: {self.n:,} among {len(self.items):,} items: {listing(self.items)}>"
+
+
+def _factorize(what: str, values: Any) -> tuple[Array, list[str]]:
+    """Return each value's code, and the names in order of their codes."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise NoisyRankError(f"Give one {what} per comparison, as a list; not {values!r}.")
+    if not isinstance(values, np.ndarray | pd.Series | pd.Index | pd.Categorical):
+        values = np.fromiter(values, dtype=object)
+    try:
+        codes, found = pd.factorize(values)
+    except (TypeError, ValueError):
+        raise NoisyRankError(f"Each {what} must be one name.") from None
+    names = [_name(value) for value in found.tolist()]
+    blank = codes < 0 if "" not in names else (codes < 0) | (codes == names.index(""))
+    if blank.any():
+        raise NoisyRankError(f"Row {blank.argmax() + 1} has no {what}. Remove such rows.")
+    return codes, names
+
+
+def _contestants(
+    columns: dict[str, Any], items: Iterable[object] | None
+) -> tuple[tuple[str, ...], Array, Array]:
+    """Return the items, and the item codes of two columns of names."""
+    sides = [_factorize(what, values) for what, values in columns.items()]
+    lengths = [len(codes) for codes, _ in sides]
+    if lengths[0] != lengths[1]:
+        one, other = columns
+        raise NoisyRankError(f"There are {lengths[0]} {one}s but {lengths[1]} {other}s.")
+    if not lengths[0]:
+        raise NoisyRankError("There are no comparisons.")
+    if items is None:
+        seen = {name for _, names in sides for name in names}
+        items = sorted(seen, key=lambda name: (name.zfill(20) if name.isdigit() else name, name))
+    names = item_names(items)
+    known, coded = pd.Index(names), []
+    for codes, found in sides:
+        lookup = known.get_indexer(found).astype(np.int32)
+        if (lookup < 0).any():
+            row = (lookup[codes] < 0).argmax()
+            raise NoisyRankError(f"Row {row + 1} has the unknown item {found[codes[row]]!r}.")
+        coded.append(lookup[codes])
+    return names, coded[0], coded[1]
+
+
+def _pairs_of(rankings: Rankings) -> tuple[Array, Array]:
+    """Return each distinct ranking's number of pairs, and their first, second and outcome."""
+    k, lengths = len(rankings.items), rankings._lengths
+    below = rankings._unranked_below()
+    sizes = lengths * (lengths - 1) // 2 + below * lengths * (k - lengths)
+    total = int(sizes[rankings.index].sum())
+    if not 0 < total <= MAX_PAIRS_FROM_RANKINGS:
+        raise NoisyRankError(
+            f"These rankings hold {total:,} pairs; from 1 to {MAX_PAIRS_FROM_RANKINGS:,} can be "
+            "ranked. `noisyrank fit` works on the rankings themselves."
+        )
+    table = np.empty((3, sizes.sum()), dtype=np.int32)
+    starts = np.cumsum(sizes) - sizes
+    for length in np.unique(lengths):
+        rows = np.flatnonzero(lengths == length)
+        orders, levels = rankings.orders[rows, :length], rankings.levels[rows, :length]
+        if below:
+            unranked = np.ones((len(rows), k), dtype=bool)
+            np.put_along_axis(unranked, orders, False, axis=1)
+            rest = np.nonzero(unranked)[1].reshape(len(rows), k - length)
+            orders, levels = np.hstack([orders, rest]), np.hstack([levels, np.full_like(rest, k)])
+        above, under = np.triu_indices(length, 1, orders.shape[1])
+        outcome = np.where(levels[:, above] == levels[:, under], TIE, FIRST)
+        places = starts[rows, None] + np.arange(len(above))
+        table[:, places] = orders[:, above], orders[:, under], outcome
+    return sizes, table

@@ -1,0 +1,100 @@
+"""Files for grammars: reading either format, and writing comparisons as Praat objects."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from noisyrank.api.pairwise import as_comparisons
+from noisyrank.data.comparisons import Comparisons
+from noisyrank.data.tableaux import Tableaux
+from noisyrank.errors import NoisyRankError, choose, emit
+from noisyrank.grammar import Grammar, PairDistribution
+from noisyrank.io.files import PathLike
+from noisyrank.io.otsoft import parse_otsoft
+from noisyrank.io.praat import parse_praat, praat_text, write_praat
+from noisyrank.pairwise.gla import start_grammar
+from noisyrank.pairwise.pairs import Pairs
+
+
+def _read(path: PathLike, encoding: str | None) -> Grammar | PairDistribution | Tableaux:
+    text = praat_text(path, encoding)
+    return (parse_praat if "ooTextFile" in text[:500] else parse_otsoft)(text, str(path))
+
+
+def read_grammar(path: PathLike, encoding: str | None = None) -> Grammar | Tableaux:
+    """Read a Praat OTGrammar or OTSoft tableaux."""
+    content = _read(path, encoding)
+    if isinstance(content, PairDistribution):
+        raise NoisyRankError(f"{path}: this is a PairDistribution. Name the grammar first.")
+    return content
+
+
+def read_frequencies(path: PathLike, encoding: str | None = None) -> PairDistribution | Tableaux:
+    """Read a Praat PairDistribution or OTSoft tableaux."""
+    content = _read(path, encoding)
+    if isinstance(content, Grammar):
+        raise NoisyRankError(f"{path}: this is an OTGrammar, which holds no frequencies.")
+    return content
+
+
+def make_folder(folder: PathLike) -> Path:
+    """Create a folder for output, unless it exists."""
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise NoisyRankError(f"{folder}: can't make the folder: {error.strerror}.") from None
+    return Path(folder)
+
+
+def _stems(names: list[str]) -> list[str]:
+    """Return names for files: each safe as one path component, and distinct in any letter case."""
+    stems: dict[str, str] = {}
+    for name in names:
+        stem = base = re.sub(r"[^\w-]", "_", name)[:50].lstrip("-") or "_"
+        number = 1
+        while stem.casefold() in stems:
+            number += 1
+            stem = f"{base}_{number}"
+        stems[stem.casefold()] = stem
+    return list(stems.values())
+
+
+def export_praat(
+    data: Any, folder: PathLike, *, by: str | None = None, group: str | None = None
+) -> dict[str, tuple[Path, Path]]:
+    """Write the OTGrammar and PairDistribution from which Praat learns what gla-maxent does.
+
+    Parameters
+    ----------
+    data : Comparisons, Rankings, path or DataFrame
+    folder : path
+    by : str, optional
+        Write a pair of files for each value of this column, named after it. Without it, the one
+        pair is named "all".
+    group : str, optional
+        Write only this value's files.
+
+    Returns
+    -------
+    dict
+        The paths of each group's grammar and distribution. A tie is half a win each there.
+    """
+    data = as_comparisons(data)
+    if group is not None and by is None:
+        raise NoisyRankError("--group needs --by, to say which column holds it.")
+    parts: dict[str, Comparisons] = {"all": data} if by is None else data.groups(by)
+    stems = dict(zip(parts, _stems(list(parts)), strict=True))
+    grammars = {}
+    for name in parts if group is None else [choose("group", str(group), parts)]:
+        part, weights = parts[name], parts[name].sampling_weights
+        if not (part.counts if weights is None else part.counts * weights).any():
+            raise NoisyRankError(f"The group {name!r} has no comparison to write.")
+        grammars[name] = start_grammar(Pairs.of(part))
+    folder, written = make_folder(folder), {}
+    for name, grammar in grammars.items():
+        paths = folder / f"{stems[name]}.OTGrammar", folder / f"{stems[name]}.PairDistribution"
+        write_praat(grammar, paths[0])
+        write_praat(PairDistribution.from_tableaux(grammar.tableaux), paths[1])
+        written[name] = paths
+    emit(data.warnings)
+    return written

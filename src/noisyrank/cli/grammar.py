@@ -1,0 +1,182 @@
+"""noisyrank grammar learn, fit, predict and export"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from noisyrank.cli import options
+from noisyrank.cli.output import note, print_json, show, warn
+from noisyrank.cli.reading import load, reads_table
+from noisyrank.errors import NoisyRankError
+
+if TYPE_CHECKING:
+    from noisyrank.grammar import Grammar, Prediction
+
+app = typer.Typer(no_args_is_help=True, help="Learn, fit and evaluate constraint grammars.")
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
+
+
+_FORMATS = "A Praat OTGrammar, or OTSoft tableaux."
+GrammarFile = Annotated[str, typer.Argument(metavar="GRAMMAR", help=_FORMATS)]
+Distribution = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[DISTRIBUTION]",
+        help="A Praat PairDistribution. OTSoft tableaux bring their own frequencies.",
+    ),
+]
+Strategy = Annotated[
+    str | None,
+    _option(
+        "NAME",
+        "OptimalityTheory, HarmonicGrammar, LinearOT, ExponentialHG, MaximumEntropy, PositiveHG or "
+        "ExponentialMaximumEntropy. By default the grammar's own; for OTSoft files, the first.",
+    ),
+]
+Draws = Annotated[int, _option("N", "Evaluations per tableau for predictions with noise.")]
+Encoding = Annotated[str | None, _option("NAME", "The text encoding, if it is not Unicode.")]
+Out = Annotated[str | None, _option("FILE", "Write the result as a Praat OTGrammar.")]
+Predictions = Annotated[
+    str | None, _option("FILE.csv", "Write the observed and predicted frequencies.")
+]
+
+
+def _read(
+    file: str, distribution: str | None, encoding: str | None, *, weighted: bool = False
+) -> tuple[Grammar, Any]:
+    from noisyrank.api.pairwise_files import read_frequencies, read_grammar
+    from noisyrank.grammar import Grammar
+
+    grammar = read_grammar(file, encoding)
+    if not isinstance(grammar, Grammar):
+        if weighted:
+            raise NoisyRankError(
+                f"{file}: OTSoft tableaux hold no weights to predict from. Get a grammar with "
+                "`grammar fit --out` or `grammar learn --out`."
+            )
+        grammar = Grammar(grammar)
+    return grammar, None if distribution is None else read_frequencies(distribution, encoding)
+
+
+def _finish(result: Prediction, out: str | None, predictions: str | None, as_json: bool) -> None:
+    from noisyrank.io.praat import write_praat
+    from noisyrank.io.tidy import write_csv
+
+    if out is not None:
+        write_praat(result.grammar, out)
+    if predictions is not None:
+        write_csv(result.predictions, predictions)
+    show(result, as_json)
+
+
+@app.command()
+def learn(
+    file: GrammarFile,
+    distribution: Distribution = None,
+    strategy: Strategy = None,
+    rule: Annotated[str, _option("NAME", "One of Praat's update rules.")] = "Symmetric all",
+    noise: Annotated[float, _option("SD", "Evaluation noise.")] = 2.0,
+    plasticity: Annotated[float, _option("X", "The size of a step in the first stage.")] = 1.0,
+    replications: Annotated[int, _option("N", "Learning data per stage.")] = 100_000,
+    decrement: Annotated[float, _option("X", "The plasticity's factor between stages.")] = 0.1,
+    stages: Annotated[int, _option("N", "The number of plasticities.")] = 4,
+    plasticity_noise: Annotated[float, _option("SD", "A step's relative noise.")] = 0.1,
+    initial: Annotated[
+        float | None, _option("X", "Start every constraint here; for OTSoft files, 100.")
+    ] = None,
+    draws: Draws = 100_000,
+    out: Out = None,
+    predictions: Predictions = None,
+    path: Annotated[str | None, _option("FILE.csv", "Write the weights during learning.")] = None,
+    encoding: Encoding = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Run the Gradual Learning Algorithm. The defaults are Praat's."""
+    from noisyrank.grammar import learn
+    from noisyrank.io.tidy import write_csv
+
+    grammar, data = _read(file, distribution, encoding)
+    grammar = grammar.replace(
+        strategy=strategy or grammar.strategy,
+        weights=grammar.weights if initial is None else initial,
+    )
+    result = learn(
+        grammar, data, rule=rule, noise=noise, plasticity=plasticity, replications=replications,
+        decrement=decrement, stages=stages, plasticity_noise=plasticity_noise, draws=draws,
+        rng=seed,
+    )  # fmt: skip
+    if path is not None:
+        write_csv(result.path.reset_index(allow_duplicates=True), path)
+    _finish(result, out, predictions, as_json)
+
+
+@app.command()
+def fit(
+    file: Annotated[str, typer.Argument(metavar="TABLEAUX", help=_FORMATS)],
+    distribution: Distribution = None,
+    prior_sd: Annotated[float | None, _option("X", "A Gaussian prior on each weight.")] = None,
+    prior_mean: Annotated[float, _option("X", "The mean of that prior.")] = 0.0,
+    nonnegative: Annotated[
+        bool, typer.Option("--nonnegative", help="Keep every weight at 0 or above.")
+    ] = False,
+    out: Out = None,
+    predictions: Predictions = None,
+    encoding: Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Fit MaxEnt weights to all the data at once, with standard errors."""
+    from noisyrank.grammar import fit
+
+    grammar, data = _read(file, distribution, encoding)
+    result = fit(grammar, data, prior_sd=prior_sd, prior_mean=prior_mean, nonnegative=nonnegative)
+    _finish(result, out, predictions, as_json)
+
+
+@app.command()
+def predict(
+    file: Annotated[str, typer.Argument(metavar="GRAMMAR", help="A Praat OTGrammar.")],
+    distribution: Distribution = None,
+    strategy: Strategy = None,
+    noise: Annotated[
+        float | None, _option("SD", "Evaluation noise: 2 by default, 0 for textbook MaxEnt.")
+    ] = None,
+    draws: Draws = 100_000,
+    predictions: Predictions = None,
+    encoding: Encoding = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Give each candidate's probability, beside its observed frequency if there is one."""
+    from noisyrank.grammar import predict
+
+    grammar, data = _read(file, distribution, encoding, weighted=True)
+    grammar = grammar.replace(strategy=strategy or grammar.strategy)
+    _finish(predict(grammar, data, noise=noise, draws=draws, rng=seed), None, predictions, as_json)
+
+
+@app.command()
+@reads_table
+def export(
+    file: options.File,
+    reading: dict[str, Any],
+    out: Annotated[str, _option("FOLDER", "Where to write the files.")],
+    by: options.By = None,
+    group: Annotated[str | None, _option("VALUE", "Write only this group of --by.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write trials as a Praat OTGrammar and PairDistribution, for each participant with --by."""
+    from noisyrank.api.pairwise import as_comparisons
+    from noisyrank.api.pairwise_files import export_praat
+
+    data = as_comparisons(load(file, reading))
+    written = export_praat(data, out, by=by, group=group)
+    if as_json:
+        print_json({"files": written, "warnings": data.warnings})
+    note(f"Wrote {2 * len(written)} files to {out}.")
+    warn(data.warnings)
