@@ -65,7 +65,8 @@ class Description(Result):
     def _headline(self) -> str:
         totals = {key: _amount(value) for key, value in self.totals.items()}
         if self.kind == "comparisons":
-            text = f"{_amount(self.n)} comparisons of {len(self.items):,} items. Ties: {totals['ties']}."
+            text = f"{_amount(self.n)} comparisons of {len(self.items):,} items."
+            text += f" Ties: {totals['ties']}."
             if self.totals["both_bad"]:
                 text += f" Both bad: {totals['both_bad']}."
             if self.totals["left_wins"] is not None:

@@ -15,8 +15,10 @@ from noisyrank.io.tables.text import cleaned, guarded, key
 
 RANKING_COLUMNS = ("ranking", "item", "rank")
 OUTCOMES = ("left", "right", "tie", "both_bad")
-SETTINGS = ("count", "sampling_weight", "unranked", "judge_column")
-"""The columns that a reader takes as part of the data, not as metadata."""
+COUNT_HEADINGS = {"count", "counts", "freq", "frequency"}
+TIE_HEADINGS = {"tie", "tied", "draw", "istie", "isdraw"}
+_RESERVED = COUNT_HEADINGS | TIE_HEADINGS | {"samplingweight", "unranked", "judgecolumn"}
+"""The headings that a reader takes as part of the data, not as metadata."""
 
 
 def _guarded_column(values: pd.Series) -> Any:
@@ -107,7 +109,7 @@ def write_tidy(data: Rankings | Comparisons, path: PathLike) -> list[str]:
         columns["count"] = data.counts[rows].astype(np.int64 if whole else float)
     if data.sampling_weights is not None:
         columns["sampling_weight"] = data.sampling_weights[rows]
-    taken = {key(name) for name in [*columns, *SETTINGS, "tie"]}
+    taken = _RESERVED | set(map(key, columns))
     for name, values in data.metadata.items():
         heading = str(name)
         while key(heading) in taken or heading in columns:

@@ -1,5 +1,7 @@
 """The rules for ballots: skipped places, overvotes and repeated candidates."""
 
+import re
+
 import numpy as np
 
 from noisyrank.data.arrays import Array
@@ -10,11 +12,11 @@ from noisyrank.io.tables.numbers import is_blank, number
 from noisyrank.io.tables.table import Table
 from noisyrank.io.tables.text import as_text, key
 
-_EMPTY = {"undervote", "undervotes", "skipped", "skip", "noranking"}
+_EMPTY = {"undervote", "undervotes", "skipped", "noranking"}
 _OVERVOTE = {"overvote", "overvotes"}
 
 
-def repeats_in_rows(codes: Array) -> Array:
+def _repeats_in_rows(codes: Array) -> Array:
     """Return which cells repeat an item that stands earlier in their row."""
     order = np.argsort(codes, axis=1, kind="stable")
     ascending = np.take_along_axis(codes, order, axis=1)
@@ -46,6 +48,17 @@ def _warn_of_fillers(table: Table, items: list[str], codes: Array) -> None:
                 )
 
 
+def _warn_of_joined_names(table: Table, items: list[str]) -> None:
+    """Warn of a cell such as "Tea|Milk", which some systems write for two marks in one place."""
+    known = set(items)
+    parts = {item: [part.strip() for part in re.split("[|=;,/]", item)] for item in items}
+    if joined := [item for item in items if len(parts[item]) > 1 and known.issuperset(parts[item])]:
+        table.warnings.append(
+            f"Cells that join several names were read as items of their own: {listing(joined)}. "
+            "If they are overvotes, write 'overvote' there; for ties, use a column per item."
+        )
+
+
 def ballot_codes(table: Table, columns: list[int], options: Options) -> tuple[list[str], Array]:
     """Return the candidates and each ballot's codes, and count the rows that each rule changed."""
     texts = table.distinct(columns)
@@ -62,7 +75,8 @@ def ballot_codes(table: Table, columns: list[int], options: Options) -> tuple[li
         rule = "Overvoted places were skipped (--overvote stop ends the ballot there)"
     table.warn(spoiled.any(axis=1), rule)
     _warn_of_fillers(table, items, codes)
-    again = repeats_in_rows(codes)
+    _warn_of_joined_names(table, items)
+    again = _repeats_in_rows(codes)
     table.warn(again.any(axis=1), "A repeated name kept only its first place")
     codes[again] = -1
     return items, codes

@@ -43,6 +43,12 @@ def doubt(table: Table, problem: str, choices: Iterable[tuple[str, str]]) -> Noi
     return table.error(menu(problem, choices))
 
 
+def header_doubt(table: Table) -> NoisyRankError:
+    """Return the error for a first row that could be a header or a ranking."""
+    choices = [("--header-row 0", "there is no header"), ("--header-row 1", "line 1 is the header")]
+    return doubt(table, "the headings look like a ranking.", choices)
+
+
 def only(table: Table, columns: list[int], what: str, flag: str) -> int:
     """Return the one column that could play a part, or stop if there are several."""
     if len(columns) > 1:

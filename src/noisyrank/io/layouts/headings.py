@@ -4,16 +4,19 @@ import re
 
 from noisyrank.io.tables.numbers import PLACE_WORDS, ordinal, rank_of
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, words
+from noisyrank.io.tables.text import key, vocabulary, words
 
-IDENTIFIERS = frozenset(
-    ["id", "judge", "respondent", "participant", "subject", "voter", "rater", "user", "worker", "observer", "assessor", "panelist", "annotator", "person", "student", "ballot", "ranking", "response", "row", "index", "case", "trial"]
+IDENTIFIERS = vocabulary(
+    "id judge respondent participant subject voter rater user worker observer assessor panelist "
+    "annotator person student ballot ranking response row index case trial"
 )
-_BACKGROUND = frozenset(
-    ["age", "gender", "sex", "group", "condition", "wave", "round", "session", "year", "month", "day", "date", "time", "timestamp", "duration", "progress", "finished", "status", "precinct", "ward", "district", "region", "batch", "block", "cohort", "class", "grade", "version", "order", "weight", "wt", "n", "votes", "total"]
+_BACKGROUND = vocabulary(
+    "age gender sex group condition wave round session year month day date time timestamp "
+    "duration progress finished status precinct ward district region batch block cohort class "
+    "grade version order weight wt n votes total"
 )
-_SCORES = frozenset(["score", "scores", "points", "pts", "rating", "ratings", "rate", "stars"])
-_ITEM_WORDS = frozenset(["item", "option", "candidate", "alternative", "object", "product", "sample"])
+_SCORES = vocabulary("score scores points pts rating ratings rate stars")
+_ITEM_WORDS = vocabulary("item option candidate alternative object product sample")
 _BRACKETED = re.compile(r"(.*?)\s*\[(.+)\]", re.S)
 _PREFIXED = re.compile(r"(.+?)(?: - |: |_|\.)(.+)", re.S)
 _RANK_AFTER = re.compile(r"(.+?)[\s_.-]+\(?(rank(?:ing)?)\)?", re.S | re.I)
@@ -27,10 +30,8 @@ def is_identifier(heading: str) -> bool:
     parts = words(heading)
     if parts[-1:] in (["no"], ["nr"], ["number"], ["num"]):
         parts.pop()
-    return (
-        (not key(heading)
-        and not heading)
-        or (parts[-1:] == ["id"] or "".join(parts).removesuffix("id") in IDENTIFIERS)
+    return (not key(heading) and not heading) or (
+        parts[-1:] == ["id"] or "".join(parts).removesuffix("id") in IDENTIFIERS
     )
 
 

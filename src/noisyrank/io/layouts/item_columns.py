@@ -10,6 +10,7 @@ from noisyrank.io.tables.numbers import rank_of
 from noisyrank.io.tables.table import Table
 
 UNANSWERED = -99  # how Qualtrics marks a question that was seen but not answered
+_FILLERS = (9, 88, 98, 99, 999, 9999)
 
 
 def rank_values(sample: Table, columns: list[int]) -> Array:
@@ -52,12 +53,19 @@ def looks_like_ratings(values: Array) -> bool:
     return _share(fits | skipping) <= 0.5
 
 
+def _has_filler(values: Array, width: int) -> bool:
+    """Return whether a column's only large value could mean "unranked", as 99 often does."""
+    large = np.unique(values[values > width])
+    return len(large) == 1 and (large[0] in _FILLERS or bool((values <= width).any()))
+
+
 def _in_range(values: Array) -> list[int]:
     """Return the positions of the columns whose usual value is at most the number of them."""
-    ordered = np.sort(values, axis=0)
+    width = values.shape[1]
     middle = np.maximum((~np.isnan(values)).sum(axis=0) - 1, 0) // 2
-    usual = np.nan_to_num(ordered[middle, np.arange(values.shape[1])])
-    kept = np.ones(len(usual), dtype=bool)
+    usual = np.nan_to_num(np.sort(values, axis=0)[middle, np.arange(width)])
+    usual[[_has_filler(column, width) for column in values.T]] = 0
+    kept = np.ones(width, dtype=bool)
     while (usual[kept] > kept.sum()).any():
         kept &= usual <= kept.sum()
     return list(np.flatnonzero(kept))
@@ -75,7 +83,7 @@ def item_columns(sample: Table, columns: list[int]) -> tuple[list[int], bool]:
     ]
     plain = [column for column in columns if not is_background(sample.header[column])]
     trials = []
-    for trial in (plain, columns):
+    for trial in (plain or columns, columns):
         kept = [trial[position] for position in _in_range(rank_values(sample, trial))]
         trials.append((strict_share(rank_values(sample, kept)) if len(kept) > 1 else -1, kept))
     (plain_share, kept), (full_share, every) = trials

@@ -21,13 +21,14 @@ from noisyrank.io.options import Options
 from noisyrank.io.ragged import padded
 from noisyrank.io.tables.numbers import is_blank, numbers, rank_of
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, words
+from noisyrank.io.tables.text import key, vocabulary, words
 from noisyrank.io.tidy import RANKING_COLUMNS
 
 _ITEMS = [
     {"item"},
-    set(
-        ["candidate", "alternative", "option", "object", "product", "stimulus", "sample", "variety", "model", "system", "team", "player", "driver", "horse", "athlete", "competitor", "contestant"]
+    vocabulary(
+        "candidate alternative option object product stimulus sample variety model system team "
+        "player driver horse athlete competitor contestant"
     ),
 ]
 _RANKS = {"rank", "ranks", "place", "position", "pos", "finish", "placing"}
@@ -61,17 +62,10 @@ def looks_like_long(table: Table, roles: Roles) -> bool:
     free = roles.free(table)
     ranks, scores = _value_columns(table, free)
     items = _item_columns(table, free)
-    if not items or not (ranks or scores) or len(ranks) > 2:
+    if not items or not (ranks or scores):
         return False
-    sample = table.take(slice(1000))
-    values = sample.distinct((ranks or scores)[0])
-    if ranks and 2 * sum(math.isnan(rank_of(text)) > is_blank(text) for text in values) > len(
-        values
-    ):
-        return False
-    # Criteria called Product and Rating, each ranked in its column, would all hold small numbers.
-    small = [all(rank_of(text) <= len(free) for text in sample.distinct(c)) for c in free]
-    return key(table.header[items[0]]) == "item" or not all(small[1:]) or len(free) <= 3
+    texts = [t for t in table.take(slice(1000)).distinct((ranks or scores)[0]) if not is_blank(t)]
+    return not ranks or 2 * sum(math.isnan(rank_of(text)) for text in texts) <= len(texts)
 
 
 def _values(table: Table, column: int, is_rank: bool, options: Options) -> Array:
@@ -114,7 +108,8 @@ def _one_row_each(
             varying.append(column)
     if varying:
         table.notes.append(
-            f"Columns that vary within a ranking were not kept: {listing(table.headings(sorted(varying)))}."
+            "Columns that vary within a ranking were not kept: "
+            f"{listing(table.headings(sorted(varying)))}."
         )
     return table.take(first), varying
 
@@ -162,7 +157,8 @@ def read_long(table: Table, roles: Roles, options: Options) -> Rankings:
     if (again := pd.Series(index * len(items) + codes).duplicated().to_numpy()).any():
         row = again.argmax()
         raise table.error(
-            f"{items[codes[row]]!r} is ranked twice by {listing(table.texts[table.cells[row, keys]])}. "
+            f"{items[codes[row]]!r} is ranked twice by "
+            f"{listing(table.texts[table.cells[row, keys]])}. "
             "Remove a row, or name all the columns that identify a ranking, as in "
             f"{option('--judge', *table.headings(keys), 'round')}.",
             row,

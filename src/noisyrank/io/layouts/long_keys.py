@@ -29,20 +29,18 @@ def _choices(table: Table, keys: list[list[int]]) -> list[tuple[str, str]]:
     ]
 
 
+def _may_identify(table: Table, column: int, item: int) -> bool:
+    """Return whether a column is headed like a judge or an event, and numbers no rows or items."""
+    heading = table.header[column]
+    if not (is_identifier(heading) or key(heading).removesuffix("id") in _EVENTS):
+        return False
+    size = _n_groups(table, [column])
+    return size == 1 or (size < len(table) and not key(heading).startswith(key(table.header[item])))
+
+
 def _guess(table: Table, others: list[int], item: int) -> list[int]:
     """Return the one column that identifies the rankings, or the likeliest if none does."""
-    named = [
-        c
-        for c in others
-        if is_identifier(table.header[c]) or key(table.header[c]).removesuffix("id") in _EVENTS
-    ]
-    named = [
-        c
-        for c in named
-        if (_n_groups(table, [c]) < len(table)
-        and _n_groups(table, [c, item]) > _n_groups(table, [item]))
-        or _n_groups(table, [c]) == 1
-    ]
+    named = [column for column in others if _may_identify(table, column, item)]
     valid = [c for c in named or others if _is_key(table, [c], item)]
     if valid and _n_groups(table, valid) == min(_n_groups(table, [c]) for c in valid):
         return valid[:1]
@@ -80,9 +78,8 @@ def key_columns(
             )
             raise doubt(table, problem, _choices(table, wider))
     elif not given and ranks is not None and not _separates_ties(table, keys, ranks):
-        if wider := [
-            c for c in wider if _is_key(table, c, item) and _separates_ties(table, c, ranks)
-        ]:
+        wider = [c for c in wider if _is_key(table, c, item) and _separates_ties(table, c, ranks)]
+        if wider:
             problem = "a judge has several items in first place, which could be ties or rankings."
             raise doubt(table, problem, _choices(table, [*wider, keys]))
     return keys

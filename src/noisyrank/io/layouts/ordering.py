@@ -13,6 +13,7 @@ import pandas as pd
 from noisyrank.data.rankings import Rankings
 from noisyrank.errors import listing
 from noisyrank.io.layouts.build import build_rankings
+from noisyrank.io.layouts.doubt import header_doubt
 from noisyrank.io.layouts.headings import speaks_of_order
 from noisyrank.io.layouts.roles import Roles
 from noisyrank.io.options import Options
@@ -137,13 +138,14 @@ def read_orderings(
     separator = options.separator or _separator(table.distinct(column)[:5000]) or ">"
     separator = " " if separator == "space" else separator
     items, codes, levels = _parse(table, column, lambda text: places_of(text, separator))
+    heading = set(map(str.strip, re.split("[>≻;|,=]", table.header[column]))) - {""}
+    if options.header_row is None and declared is None and heading and heading <= set(items):
+        raise header_doubt(table)
     if not options.separator:
-        for mark in {">", ";"} - {separator}:
-            mixed = [
-                code
-                for code, item in enumerate(items)
-                if set(item.split(mark)[:2]) <= set(items) - {item}
-            ]
+        known = set(items)
+        for mark in sorted({">", ";"} - {separator}):
+            parts = [[name.strip() for name in item.split(mark)] for item in items]
+            mixed = [c for c, names in enumerate(parts) if names[1:] and known >= set(names[:2])]
             table.refuse(
                 np.isin(codes, mixed).any(axis=1),
                 column,

@@ -32,14 +32,14 @@ def looks_like_ordering_text(text: str, suffix: str) -> bool:
     if not any(">" in line or "≻" in line for line in lines) or lines[0].startswith('"'):
         return False
     names = Counter(name for row in rows for name in row)
-    if len(rows[0]) == 1 and names[rows[0][0]] == 1:
+    if all(names[name] == 1 for name in rows[0]) and not re.search(
+        "[>≻]", next(filter(None, lines))
+    ):
         return False  # a heading
     ends = [name for row in rows for name in (row[0], row[-1]) if re.search("[,;\t]", name)]
     inner = {name for row in rows for name in row[1:]} & {name for row in rows for name in row[:-1]}
-    return (
-        2 * sum(name not in inner for name in ends) < len(rows)
-        or (suffix == "txt"
-        and "||" in sample)
+    return 2 * sum(name not in inner for name in ends) < len(rows) or (
+        suffix == "txt" and "||" in sample
     )
 
 
@@ -93,4 +93,4 @@ def read_ordering_text(text: str, name: str, options: Options, suffix: str) -> R
         declared = list(filter(None, map(cleaned, parameters["candidates"].split(";"))))
         if len(set(declared)) < len(declared):
             raise table.error("the list of candidates names one twice.")
-    return read_orderings(table, roles, replace(options, separator=">"), 0, declared)
+    return read_orderings(table, roles, replace(options, separator=">", header_row=0), 0, declared)

@@ -1,7 +1,7 @@
 """Who won each row: a winner given as an item, as a side, as a code or as a flag."""
 
 import math
-import re
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from noisyrank.io.layouts.doubt import doubt, option
 from noisyrank.io.layouts.sides import Sides
 from noisyrank.io.tables.numbers import is_blank, number
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import as_text, key
+from noisyrank.io.tables.text import as_text, key, words
 
 NO_RESPONSE, UNKNOWN = -1, -2
 
@@ -20,9 +20,7 @@ TIES = dict.fromkeys(
     ["tie", "ties", "tied", "draw", "draws", "equal", "same", "bothgood", "nopreference"], TIE
 ) | dict.fromkeys(["tiebothbad", "bothbad", "botharebad"], BOTH_BAD)
 _TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
-_WON = "selected|chosen|won|wins|win|preferred|better|chose|winner"
-FLAG = re.compile(rf"(?:is)?(?:(?:{_WON})(?:is)?(\w+)|(\w+?)(?:is)?(?:{_WON}))")
-"""A heading such as is_A_selected, which holds 1 where the side that it names won."""
+_WON = {"selected", "chosen", "won", "wins", "win", "preferred", "better", "chose", "winner"}
 
 
 def _spelling(text: str) -> str:
@@ -31,24 +29,31 @@ def _spelling(text: str) -> str:
     return key(text) or text if math.isnan(value) else as_text(value)
 
 
-def side_words(table: Table, sides: Sides) -> dict[str, int]:
-    """Return the words that name a side. Numbers are not among them."""
+def flag_subject(heading: str) -> str:
+    """Return whose win a heading such as is_A_selected or winner_model_b records, or ""."""
+    parts = words(heading)
+    return "".join(w for w in parts if w not in _WON and w != "is") if _WON & set(parts) else ""
+
+
+def side_words(table: Table, sides: Sides, items: Collection[str] = ()) -> dict[str, int]:
+    """Return the words that name a side: the headings, and the usual ones that name no item."""
     one, two = sides.marks
-    pairs = [("left", "right"), ("first", "second")]
-    if (one, two) in [("left", "right"), ("first", "second"), ("1", "2")]:
-        pairs.append(("a", "b"))
-    pairs += [(one, two), tuple(key(table.header[s[0]]) for s in (sides.first, sides.second))]
+    usual = [("left", "right"), ("first", "second")]
+    if (one, two) in [*usual, ("1", "2")]:
+        usual.append(("a", "b"))
     if one in ("left", "home"):
-        pairs.append((one[0], two[0]))
+        usual.append((one[0], two[0]))
+    names = {item.casefold() for item in items}
+    pairs = [pair for pair in usual if names.isdisjoint(pair)]
+    pairs += [(one, two), (key(table.header[sides.first[0]]), key(table.header[sides.second[0]]))]
     named = {word: side for pair in pairs for word, side in zip(pair, (FIRST, SECOND), strict=True)}
     return {word: side for word, side in named.items() if not word.isdigit()}
 
 
 def flagged_side(table: Table, column: int, sides: Sides) -> int | None:
-    """Return the side that a heading such as is_A_selected or winner_model_b speaks of."""
-    found = FLAG.fullmatch(key(table.header[column]))
+    """Return the outcome that a column marks with 1, if its heading names one."""
     named = side_words(table, sides) | dict(zip(sides.marks, (FIRST, SECOND), strict=True)) | TIES
-    return named.get(found[1] or found[2]) if found else None
+    return named.get(flag_subject(table.header[column]) or "?")
 
 
 def truths(table: Table, column: int) -> Array:
@@ -108,6 +113,33 @@ def _coding(table: Table, column: int, left_wins: str, taken: Array) -> dict[str
     return {left: FIRST} | dict.fromkeys(others, SECOND)
 
 
+def _decode(table: Table, column: int, meanings: dict[str, int]) -> Array:
+    def meaning(text: str) -> int:
+        return meanings.get(_spelling(text), NO_RESPONSE if is_blank(text) else UNKNOWN)
+
+    return table.convert(column, meaning, np.int8)
+
+
+def _from_codes(table: Table, column: int, sides: Sides, decided: Array) -> Array | None:
+    """Return the outcomes if the column holds codes such as 1 and 2; stop if they are unclear."""
+    values = set(map(_spelling, table.take(decided).distinct(column)))
+    if values == {"1", "2"} and sides.marks == ("1", "2"):
+        table.notes.append("The value 1 means that the first won, and 2 the second.")
+        return _decode(table, column, TIES | {"1": FIRST, "2": SECOND})
+    if not (values <= {"0", "1", "2", "-1", "true", "false"} and 0 < len(values) <= 2):
+        return None
+    row = int(decided.argmax())
+    shown = _spelling(table.text(row, column))
+    codes = sorted(values) if len(values) == 2 else [shown, "0" if shown == "1" else "1"]
+    names = table.text(row, sides.first[0]), table.text(row, sides.second[0])
+    choices = [
+        (option("--left-wins", code), f"{names[code != shown]!r} wins in {table.where(row)}")
+        for code in codes
+    ]
+    problem = f"column {table.header[column]!r} does not say which side its values mean."
+    raise doubt(table, problem, choices)
+
+
 def from_winner(
     table: Table,
     column: int,
@@ -117,55 +149,20 @@ def from_winner(
 ) -> Array:
     """Return the outcomes of a column that holds the winning item, or the winning side."""
     items, first, second = contestants
-
-    def decode(meanings: dict[str, int]) -> Array:
-        def meaning(text: str) -> int:
-            return meanings.get(_spelling(text), NO_RESPONSE if is_blank(text) else UNKNOWN)
-
-        return table.convert(column, meaning, np.int8)
-
-    neutral = decode(TIES | {"0.5": TIE})
+    ties = TIES | {"0.5": TIE}
+    neutral = _decode(table, column, ties)
     if left_wins is not None:
-        coding = _coding(table, column, left_wins, neutral != UNKNOWN)
         table.notes.append(f"The value {left_wins} means that the first won.")
-        return decode(TIES | {"0.5": TIE} | coding)
-    by_side = decode(TIES | side_words(table, sides))
+        return _decode(table, column, ties | _coding(table, column, left_wins, neutral != UNKNOWN))
+    by_side = _decode(table, column, TIES | side_words(table, sides, items))
     if key(table.header[column]) == "winnerside":
         table.refuse(by_side == UNKNOWN, column, "is not left, right, tie or both_bad.")
         return by_side
-    by_item = _as_items(table, column, items, first, second)
-    by_item = np.where(by_item == UNKNOWN, neutral, by_item)
+    named = _as_items(table, column, items, first, second)
+    by_item = np.where(named == UNKNOWN, neutral, named)
     item_errors, side_errors = np.sum(by_item == UNKNOWN), np.sum(by_side == UNKNOWN)
-    values = set(map(_spelling, table.take(neutral == UNKNOWN).distinct(column)))
-    if item_errors and values == {"1", "2"} and sides.marks == ("1", "2"):
-        table.notes.append("The value 1 means that the first won, and 2 the second.")
-        return decode(TIES | {"1": FIRST, "2": SECOND})
-    coded = values <= {"0", "1", "2", "-1", "true", "false"} and 0 < len(values) <= 2
-    if item_errors and coded:
-        row = int(np.argmax((neutral == UNKNOWN) & (first >= 0) & (second >= 0)))
-        shown = _spelling(table.text(row, column))
-        codes = sorted(values) if len(values) == 2 else [shown, "0" if shown == "1" else "1"]
-        names = table.text(row, sides.first[0]), table.text(row, sides.second[0])
-        raise doubt(
-            table,
-            f"column {table.header[column]!r} does not say which side its values mean.",
-            [
-                (
-                    option("--left-wins", code),
-                    f"{names[code != shown]!r} wins in {table.where(row)}",
-                )
-                for code in codes
-            ],
-        )
-    if not item_errors and not side_errors and (differ := by_item != by_side).any():
-        if (by_side[differ] == NO_RESPONSE).all():
-            return by_item  # an item called NA or None
-        table.refuse(
-            differ,
-            column,
-            "names both an item and an outcome. Rename the item or, if the column holds sides, "
-            "head it winner_side.",
-        )
+    if item_errors and (coded := _from_codes(table, column, sides, neutral == UNKNOWN)) is not None:
+        return coded
     outcome = by_item if item_errors <= side_errors else by_side
     if (unknown := outcome == UNKNOWN).any():
         row = int(unknown.argmax())
@@ -176,5 +173,11 @@ def from_winner(
             column,
             f"is {expected}, nor 'tie' or 'both_bad'. Correct it, or pass it to --missing if it "
             "means no response.",
+        )
+    if not side_errors:
+        table.warn(
+            (named >= 0) & (by_side >= 0) & (named != by_side),
+            "The winner names both an item and an outcome, and was read as the "
+            + ("item (head the column winner_side for sides)" if outcome is by_item else "outcome"),
         )
     return outcome

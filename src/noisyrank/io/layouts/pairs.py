@@ -26,6 +26,7 @@ from noisyrank.io.options import Options
 from noisyrank.io.tables.numbers import is_blank
 from noisyrank.io.tables.table import Table
 from noisyrank.io.tables.text import cleaned, key
+from noisyrank.io.tidy import TIE_HEADINGS
 
 _WINNERS = [
     {"winner", "winnerside"},
@@ -62,8 +63,16 @@ def _flags(table: Table, free: list[int], sides: Sides) -> dict[int, int]:
 
 
 def _side_candidates(table: Table, free: list[int]) -> list[Sides]:
-    plain = [c for c in free if not outcomes.FLAG.fullmatch(key(table.header[c]))]
+    plain = [c for c in free if not outcomes.flag_subject(table.header[c])]
     return paired_columns(table, plain, SIDES)
+
+
+def has_plain_headings(table: Table) -> bool:
+    """Return whether the table starts with the columns that we write for comparisons."""
+    keys = list(map(key, table.header))
+    size = 2 if keys[0] == "winner" else 3
+    plain = [["winner", "loser"], ["left", "right", "winner"], ["left", "right", "winnerside"]]
+    return keys[:size] in plain and set(keys[:size]).isdisjoint(keys[size:])
 
 
 def looks_like_pairs(table: Table, roles: Roles) -> bool:
@@ -112,11 +121,11 @@ def _fitting(table: Table, found: list[Sides], winner: int) -> list[Sides]:
     """Return the pairs of columns that the winner column speaks of, by item or by side."""
     sample = table.take(slice(10_000))
     won = sample.cells[:, [winner]]
-    answered = max(np.count_nonzero(won), 1)
-    held = [((sample.cells[:, s.first + s.second] == won) & (won > 0)).sum() for s in found]
-    if max(held) > 0.9 * answered or (max(held) and len(sample.distinct(winner)) > 4):
-        return [sides for sides, hits in zip(found, held, strict=True) if hits == max(held)]
     values = set(map(key, sample.distinct(winner)))
+    held = [int(((sample.cells[:, s.first + s.second] == won) & (won > 0)).sum()) for s in found]
+    convincing = max(held) > 0.9 * np.count_nonzero(won) or (max(held) and len(values) > 4)
+    if convincing and not values <= {"0", "1", "2"}:
+        return [sides for sides, hits in zip(found, held, strict=True) if hits == max(held)]
     headed = [s for s in found if values & set(map(key, table.headings(s.first + s.second)))]
     return headed or [sides for sides in found if values & set(sides.marks)] or found
 
@@ -125,7 +134,7 @@ def _winners_and_losers(table: Table, roles: Roles, options: Options, sides: Sid
     used = sides.first + sides.second
     without_missing(table, used, options)
     outcome = np.full(len(table), FIRST, dtype=np.int8)
-    for column in table.named({"tie", "tied", "draw", "istie", "isdraw"}):
+    for column in table.named(TIE_HEADINGS):
         words = table.convert(column, lambda text: outcomes.TIES.get(key(text), FIRST), np.int8)
         outcome = np.maximum(outcome, words)
         plain = np.flatnonzero(words == FIRST)
@@ -155,7 +164,8 @@ def _sides_and_outcome(
     flags = _flags(table, roles.free(table) if winner is None else [winner], sides)
     if winner is None and not flags:
         raise table.error(
-            f"no column says who won. Name it with --winner; the columns are {listing(table.header, 20)}."
+            "no column says who won. Name it with --winner; the columns are "
+            f"{listing(table.header, 20)}."
         )
     results = list(flags) or [int(winner or 0)]
     if set(results) & set(sides.first + sides.second):
@@ -181,6 +191,11 @@ def read_pairs(table: Table, roles: Roles, options: Options) -> Comparisons:
     """Return the comparisons of a table with one in each row."""
     free = roles.free(table)
     named = named_sides(table, options)
+    if has_plain_headings(table) and not (named or options.winner or options.loser):
+        if key(table.header[0]) == "left":
+            return _sides_and_outcome(table, roles, options, Sides([0], [1]), 2, [])
+        options.refuse(["left_wins"], "a table of winners and losers")
+        return _winners_and_losers(table, roles, options, Sides([0], [1], marks=RESULTS[0]))
     winners = [table.column(options.winner, "--winner")] if options.winner else []
     winners = winners or _winner_columns(table, free)
     losers = [table.column(options.loser, "--loser")] if options.loser else []

@@ -10,7 +10,12 @@ import numpy as np
 from noisyrank.errors import listing
 from noisyrank.io.layouts import headings
 from noisyrank.io.layouts.doubt import UnrecognisedError, doubt, option
-from noisyrank.io.layouts.item_columns import item_columns, looks_like_ratings, rank_values
+from noisyrank.io.layouts.item_columns import (
+    item_columns,
+    looks_like_ratings,
+    rank_values,
+    strict_share,
+)
 from noisyrank.io.layouts.names import without_missing
 from noisyrank.io.layouts.ordering import ordering_evidence
 from noisyrank.io.layouts.roles import Roles
@@ -43,7 +48,12 @@ def _kind(sample: Table, columns: list[int]) -> str | None:
     """Return what most cells of these columns hold, or None if they are all empty."""
     filled = sample.convert(columns, lambda text: not is_blank(text), bool).sum()
     ranks = sample.convert(columns, lambda text: not np.isnan(rank_of(text)), bool).sum()
-    return None if not filled else "numbers" if 2 * ranks >= filled else "names"
+    if not filled:
+        return None
+    # One column with ranks and a mark of its own for "unranked" must not pass for metadata.
+    marks = [t for t in sample.distinct(columns) if np.isnan(rank_of(t)) and not is_blank(t)]
+    marked = ranks > 0 and len(marks) == len(columns) == 1
+    return "numbers" if 2 * ranks >= filled or marked else "names"
 
 
 def _share_names(sample: Table, columns: list[int]) -> bool:
@@ -69,7 +79,11 @@ def _grouped(sample: Table, name: str, labels: dict[int, str]) -> Question | Non
         return None
     else:
         worded = any(headings.PLACE_WORDS.intersection(words(text)) for text in labels.values())
-        worded = worded or all(map(ordinal, labels.values())) or headings.speaks_of_order(name)
+        worded = (
+            worded
+            or all(map(headings.is_surely_place, labels.values()))
+            or headings.speaks_of_order(name)
+        )
         likely = worded or _share_names(sample, columns)
     return Question(name, columns, list(labels.values()), kind, likely)
 
@@ -126,6 +140,17 @@ def find_questions(sample: Table, free: list[int]) -> list[Question]:
     return sorted(found + _ungrouped(sample, sorted(loose)), key=lambda q: q.columns[0])
 
 
+def has_clear_question(table: Table, roles: Roles) -> bool:
+    """Return whether some columns hold a ranking in each row beyond reasonable doubt."""
+    sample = sample_of(table)
+    return any(
+        question.likely
+        and (question.kind != "numbers" or len(question.columns) > 2)
+        and (not question.guessed or strict_share(rank_values(sample, question.columns)) > 0.9)
+        for question in find_questions(sample, roles.free(table))
+    )
+
+
 def _given(sample: Table, columns: list[int]) -> Question:
     names, labels = zip(*(headings.question_parts(sample, c) for c in columns), strict=True)
     together = len({name.casefold() for name in names}) == 1
@@ -136,7 +161,7 @@ def _given(sample: Table, columns: list[int]) -> Question:
 def _choices(table: Table, questions: list[Question]) -> list[tuple[str, str]]:
     def flags(question: Question) -> str:
         code = question.name.partition(": ")[0] if table.labels else question.name
-        return option("--question", code[:60] if len(code) > 60 else code)
+        return option("--question", code[:60])
 
     return [
         (
@@ -174,9 +199,9 @@ def choose_question(table: Table, roles: Roles, options: Options) -> Question:
     if options.columns:
         options.refuse(["question"], "--columns")
         return _given(sample, table.columns(options.columns, "--columns"))
-    if options.header_row == 0 and options.layout and not options.question:
-        if options.layout == "places" or len(free) == 1:
-            return _given(sample, free)
+    whole_rows = options.header_row == 0 and options.layout in ("places", "ranks")
+    if whole_rows and not options.question:
+        return _given(sample, free)
     found = find_questions(sample, free)
     if options.question and found:
         return _asked(table, found, options.question)
@@ -213,7 +238,7 @@ def choose_question(table: Table, roles: Roles, options: Options) -> Question:
         )
         raise doubt(table, problem, _choices(table, found))
     raise UnrecognisedError(
-        f"{table.name}: no layout fits the columns {listing(table.header, 12)}. Say what they are:\n"
+        f"{table.name}: no layout fits the columns {listing(table.header, 12)}. Choose with:\n"
         "  --layout ranks --columns A,B,C     a column per item, holding its rank\n"
         "  --layout places --columns A,B,C    a column per place, holding an item\n"
         "  --layout ordering --columns A      a whole ordering in one cell\n"

@@ -1,10 +1,18 @@
 """Choosing the layout of a table, from the options and then from the headings."""
 
+from collections.abc import Callable
+
 from noisyrank.data.comparisons import Comparisons
 from noisyrank.data.rankings import Rankings
 from noisyrank.io.layouts.doubt import UnrecognisedError, doubt
 from noisyrank.io.layouts.long import is_tidy, looks_like_long, read_long
-from noisyrank.io.layouts.pairs import lacks_only_a_winner, looks_like_pairs, read_pairs
+from noisyrank.io.layouts.pairs import (
+    has_plain_headings,
+    lacks_only_a_winner,
+    looks_like_pairs,
+    read_pairs,
+)
+from noisyrank.io.layouts.questions import has_clear_question
 from noisyrank.io.layouts.roles import Roles
 from noisyrank.io.layouts.tallies import (
     looks_like_matrix,
@@ -17,7 +25,7 @@ from noisyrank.io.options import Options
 from noisyrank.io.tables.table import Table
 
 _WIDE = {"question", "columns", "separator", "best"}
-_READERS = {
+_READERS: dict[str, tuple[Callable[..., Rankings | Comparisons], set[str]]] = {
     "wide": (read_wide, _WIDE),
     "long": (read_long, {"item", "rank", "score", "best"}),
     "pairs": (read_pairs, {"left", "right", "winner", "loser", "left_wins"}),
@@ -40,6 +48,8 @@ def _recognise(table: Table, roles: Roles, options: Options) -> str:
         return "matrix"
     if given & {"winner", "loser", "left_wins"}:
         return "pairs"
+    if has_plain_headings(table) and "columns" not in given:
+        return "pairs"
     if looks_like_pair_counts(table, roles, options):
         return "pair-counts"
     if "columns" in given:
@@ -48,7 +58,11 @@ def _recognise(table: Table, roles: Roles, options: Options) -> str:
         return "pairs"
     if looks_like_matrix(table) and "best" not in given:
         return "matrix"
-    return "long" if looks_like_long(table, roles) else "wide"
+    if looks_like_long(table, roles) and (
+        table.named({"item"}) or not has_clear_question(table, roles)
+    ):
+        return "long"
+    return "wide"
 
 
 def _explain(table: Table, roles: Roles, options: Options) -> None:
@@ -78,8 +92,7 @@ def read_table(table: Table, options: Options) -> Rankings | Comparisons:
     what = "a ranking in each row" if layout == "wide" else f"the layout {layout!r}"
     options.refuse(sorted(_PARTICULAR - own), f"{table.name}, which is read as {what}")
     try:
-        data: Rankings | Comparisons = reader(table, roles, options)
+        return reader(table, roles, options)
     except UnrecognisedError:
         _explain(table, roles, options)
         raise
-    return data

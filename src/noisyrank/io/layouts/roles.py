@@ -16,8 +16,8 @@ from noisyrank.io.options import Options
 from noisyrank.io.tables.numbers import amounts, number
 from noisyrank.io.tables.table import Table
 from noisyrank.io.tables.text import key, words
+from noisyrank.io.tidy import COUNT_HEADINGS
 
-_COUNTS = {"count", "counts", "freq", "frequency"}
 _MAYBE_AMOUNTS = {"n", "votes", "voters", "ballots", "times", "wins", "wt", "wgt", "multiplicity"}
 _AMOUNT_WORDS = {"weight", "weights", "count", "counts"}
 
@@ -53,7 +53,7 @@ class Roles:
     @classmethod
     def find(cls, table: Table, options: Options) -> Roles:
         """Return the columns that the options name, or that have the usual headings."""
-        counts = _amount_column(table, options.count, "--count", _COUNTS)
+        counts = _amount_column(table, options.count, "--count", COUNT_HEADINGS)
         weights = _amount_column(table, options.weight, "--weight", {"samplingweight"})
         claimed = table.columns(options.columns, "--columns") if options.columns else []
         if options.count is None:
@@ -103,9 +103,9 @@ class Roles:
         for column in others:
             name = table.header[column] or f"column {column + 1}"
             names[name if name not in names else f"{name} (column {column + 1})"] = column
-        for column, what in [(self.count, "counts"), (self.weight, "sampling weights")]:
-            if column is not None:
-                table.notes.append(f"Column {table.header[column]!r} gives the {what}.")
+        for role, what in [(self.count, "counts"), (self.weight, "sampling weights")]:
+            if role is not None:
+                table.notes.append(f"Column {table.header[role]!r} gives the {what}.")
         if not self.declined:
             self._warn_of_unused_amounts(table, others)
         if names:

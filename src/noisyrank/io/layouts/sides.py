@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from dataclasses import dataclass
 
@@ -14,7 +15,7 @@ from noisyrank.io.layouts.names import item_codes
 from noisyrank.io.options import Options
 from noisyrank.io.tables.numbers import number
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import in_name_order, words
+from noisyrank.io.tables.text import in_name_order, vocabulary, words
 
 SIDES = [
     ("left", "right"), ("a", "b"), ("1", "2"), ("first", "second"), ("home", "away"),
@@ -22,9 +23,10 @@ SIDES = [
 ]  # fmt: skip
 RESULTS = [("winner", "loser"), ("chosen", "rejected"), ("winning", "losing"), ("won", "lost")]
 _THIRD = {"1": "3", "a": "c", "first": "third", "one": "three", "x": "z"}
-_ITEM_STEMS = frozenset(
-    ["", *["name", "item", "model", "player", "team", "option", "condition", "stimulus", "stim", "system", "candidate", "alternative", "image", "method", "constraint", "contestant", "object", "product"]]
-)  # fmt: skip
+_ITEM_STEMS = vocabulary(
+    "name item model player team option condition stimulus stim system candidate alternative "
+    "image method constraint contestant object product"
+) | {""}
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Sides:
         names = ["_".join(filter(None, cells)) for cells in table.texts[parts[rows]]]
         items = in_name_order(filter(None, names))
         if len(set(items)) < len(items):
-            clash = next(a for a, b in zip(items, items[1:], strict=False) if a == b)
+            clash = next(a for a, b in itertools.pairwise(items) if a == b)
             raise table.error(f"two different items would both be called {clash!r} when joined.")
         codes = pd.Index(items, dtype=object).get_indexer(names).astype(np.int32)[index]
         return items, codes[: len(table)], codes[len(table) :]

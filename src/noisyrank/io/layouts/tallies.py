@@ -45,7 +45,8 @@ def _sides(table: Table, options: Options, others: list[int], wins: list[int]) -
     found = paired_columns(table, others, SIDES)
     if not found:
         raise table.error(
-            f"name the two items with --left and --right; the columns are {listing(table.header, 20)}."
+            "name the two items with --left and --right; the columns are "
+            f"{listing(table.header, 20)}."
         )
     marks = [sides.marks for sides in paired_columns(table, wins[:2], SIDES)]
     return choose_sides(table, [sides for sides in found if sides.marks in marks] or found)
@@ -106,7 +107,7 @@ def _row_items(table: Table) -> Array | None:
 
 
 def looks_like_matrix(table: Table) -> bool:
-    """Return whether the table is square, with the same names on both edges or an empty diagonal."""
+    """Return whether both edges have the same names, or a square has an empty diagonal."""
     size = len(table)
     if len(table.header) == size > 2 and not np.isnan(number(table.text(1, 0))):
         diagonal = table.texts[np.diagonal(table.cells)]
@@ -125,10 +126,8 @@ def read_matrix(table: Table, roles: Roles, options: Options) -> Comparisons:
     row_items = _row_items(table)
     columns = list(range(row_items is not None, len(table.header)))
     if row_items is None:
-        if (
-            len(table) != len(columns)
-            or (not is_blank(table.text(0, 0))
-            and np.isnan(number(table.text(0, 0))))
+        if len(table) != len(columns) or (
+            not is_blank(table.text(0, 0)) and np.isnan(number(table.text(0, 0)))
         ):
             odd = sorted(set(table.header[1:]) ^ set(table.distinct(0)))
             raise table.error(

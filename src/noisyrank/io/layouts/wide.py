@@ -10,7 +10,7 @@ from noisyrank.errors import listing
 from noisyrank.io.layouts import headings
 from noisyrank.io.layouts.ballots import ballot_codes
 from noisyrank.io.layouts.build import build_rankings
-from noisyrank.io.layouts.doubt import columns_option, doubt, in_order
+from noisyrank.io.layouts.doubt import columns_option, doubt, header_doubt, in_order, menu, option
 from noisyrank.io.layouts.item_columns import (
     UNANSWERED,
     looks_like_ratings,
@@ -22,8 +22,9 @@ from noisyrank.io.layouts.ordering import read_orderings
 from noisyrank.io.layouts.questions import Question, choose_question, sample_of
 from noisyrank.io.layouts.roles import Roles
 from noisyrank.io.options import Options
-from noisyrank.io.tables.numbers import is_blank, number, numbers, rank_of
+from noisyrank.io.tables.numbers import PLACE_WORDS, is_blank, number, numbers, rank_of
 from noisyrank.io.tables.table import Table
+from noisyrank.io.tables.text import words
 
 
 def _labelled_ranks(table: Table, question: Question) -> dict[str, int] | None:
@@ -61,6 +62,12 @@ def _layout(table: Table, question: Question) -> str:
         texts = sample.distinct(question.columns)
         if not all(map(headings.is_maybe_place, labels)) or all(np.isnan(number(t)) for t in texts):
             return "ranks"
+        given = sample.convert(question.columns, lambda text: not is_blank(text), bool).sum()
+        small = (rank_values(sample, question.columns) <= len(labels)).sum()
+        if 4 * small < given and all(
+            PLACE_WORDS & set(words(h)) for h in table.headings(question.columns)
+        ):
+            return "places"  # of items whose names are larger numbers
         values = rank_values(table.take(slice(100)), question.columns)
     row = _first_row(table, question)
     cells = [table.text(row, column) for column in question.columns]
@@ -100,11 +107,7 @@ def _check_header(table: Table, question: Question, options: Options, layout: st
             "The first row was taken for the header. If it is a ranking, pass --header-row 0."
         )
     elif layout == "places" or all(label.isdigit() for label in question.labels):
-        raise doubt(
-            table,
-            "the headings look like a ranking.",
-            [("--header-row 0", "there is no header"), ("--header-row 1", "line 1 is the header")],
-        )
+        raise header_doubt(table)
 
 
 def _check_columns(table: Table, question: Question) -> None:
@@ -143,33 +146,37 @@ def _ranks(table: Table, question: Question, options: Options) -> Array:
     if (values == UNANSWERED).any():
         values[values == UNANSWERED] = np.nan
         table.notes.append(f"{UNANSWERED} means unranked.")
-    if options.best:
-        return values if options.best == "low" else -values
-    row = _first_row(table, question)
-    sample = values[:: -(-len(values) // 2000)]
+    if not options.best:
+        _check_ranks(table, question, values)
+    return -values if options.best == "high" else values
+
+
+def _check_ranks(table: Table, question: Question, values: Array) -> None:
+    """Stop unless the numbers are ranks from 1, where 1 can be taken as best."""
+    row, size = _first_row(table, question), len(question.columns)
     ends = [
         ("--best low", f"{table.where(row)} is {_by_value(question, values[row])}"),
         ("--best high", f"{table.where(row)} is {_by_value(question, -values[row])}"),
     ]
-    if headings.speaks_of_scores(question.name) or looks_like_ratings(
-        np.where(sample > 0, sample, np.nan)
+    if question.guessed:
+        ends.append(
+            ("and --columns A,B,...", f"unless all of {listing(question.labels)} are items")
+        )
+    odd = (values < 1) | (values > size) | (values % 0.5 > 0)
+    sample = np.where(odd, np.nan, values)[:: -(-len(values) // 2000)]
+    strays = np.unique(values[odd])
+    if (
+        headings.speaks_of_scores(question.name)
+        or len(strays) > 2
+        or (not len(strays) and looks_like_ratings(sample))
     ):
-        if question.guessed:
-            ends.append(
-                ("and --columns A,B,...", f"unless all of {listing(question.labels)} are items")
-            )
         raise doubt(table, "the numbers look like scores or ratings, not ranks from 1.", ends)
-    if (zero := (values == 0).any(axis=1)).any():
-        choices = [("--missing 0", "0 means unranked"), ("--best low", "0 is the best rank")]
-        choices.append(("--best high", "the numbers are points"))
-        raise doubt(table, f"{table.where(zero.argmax())} has a rank of 0.", choices)
-    table.refuse(
-        (values < 1) | (values > len(columns)),
-        columns,
-        f"is not a rank from 1 to {len(columns)}. Pass it to --missing if it means unranked, name "
-        "the items with --columns if some were overlooked, or pass --best low to keep it.",
-    )
-    return values
+    if len(strays):
+        at, position = np.argwhere(odd)[0]
+        text = table.text(at, question.columns[position])
+        problem = f"{text!r} is not a rank from 1 to {size}. Correct it if it is a slip."
+        choices = [(option("--missing", text), "it means unranked"), *ends]
+        raise table.error(menu(problem, choices), at, question.columns[position])
 
 
 def _read_ranks(table: Table, roles: Roles, options: Options, question: Question) -> Rankings:
@@ -221,6 +228,6 @@ def read_wide(table: Table, roles: Roles, options: Options) -> Rankings:
         options.refuse(["best"], "an ordering in one cell")
         return read_orderings(table, roles, options, question.columns[0])
     options.refuse(["separator"], "a ranking in several columns")
-    layout = options.layout or _layout(table, question)
+    layout = options.layout or ("ranks" if options.best else _layout(table, question))
     _check_header(table, question, options, layout)
     return (_read_ranks if layout == "ranks" else _read_places)(table, roles, options, question)

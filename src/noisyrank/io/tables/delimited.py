@@ -40,8 +40,9 @@ def _lines(text: str) -> Iterator[str]:
 
 def _is_one_column(sample: str) -> bool:
     """Return whether a lone heading is followed by orderings, whose marks delimit no cells."""
-    heading, *rest = [line.strip() for line in sample.splitlines() if line.strip()][:50] or [""]
-    if not rest or any(mark in heading for mark in _DELIMITERS):
+    lines = [line.strip() for line in sample.splitlines() if line.strip()][:50]
+    rest = list(itertools.dropwhile(lambda line: not re.search(f"[>{_DELIMITERS}]", line), lines))
+    if len(rest) in (0, len(lines)):
         return False
     if ">" in rest[0]:
         return True
@@ -52,12 +53,12 @@ def _is_one_column(sample: str) -> bool:
 def _find_delimiter(sample: str) -> str:
     """Return the delimiter that splits the most rows, and then the most into equal numbers."""
 
-    def merit(delimiter: str) -> tuple[int, int]:
+    def merit(delimiter: str) -> tuple[float, int]:
         reader = csv.reader(_lines(sample), delimiter=delimiter, skipinitialspace=True)
-        widths = [len(row) for row in itertools.islice(reader, 200)]
+        widths = [len(row) for row in itertools.islice(filter(None, reader), 200)]
         split = Counter(width for width in widths if width > 1)
         first = next((width for width in widths if width > 1), 0)
-        return split.total() + max(split.values(), default=0), split[first]
+        return (split.total() + max(split.values(), default=0)) / max(len(widths), 1), split[first]
 
     best = max(_DELIMITERS, key=merit)
     return _NO_DELIMITER if _is_one_column(sample) or not merit(best)[0] else best

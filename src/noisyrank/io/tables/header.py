@@ -5,53 +5,56 @@ from dataclasses import replace
 
 import numpy as np
 
+from noisyrank.data.arrays import Array
 from noisyrank.io.tables.surveys import has_surveymonkey_rows, without_survey_rows
 from noisyrank.io.tables.table import Table
 from noisyrank.io.tables.text import key
 
 _SEARCHED_ROWS = 30
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
+_REMARK = re.compile(r"#\s|.*:$|(source|notes?):", re.I)
 _TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _SURE_HEADINGS = [{"winner", "loser"}, {"left", "right", "winner"}, {"item", "rank"}]
 
 
+def _looks_like_headings(grid: Table, row: int) -> int:
+    """Return how many cells of a row hold words that no later row repeats."""
+    repeats = np.isin(grid.cells[row], grid.cells[row + 1 : row + 200])
+    worded = np.array([bool(cell) and not _NUMBER.fullmatch(cell) for cell in grid.row(row)])
+    return int(np.count_nonzero(worded & ~repeats))
+
+
 def _is_title(grid: Table, row: int, width: int) -> bool:
-    """Return whether a row is too slight to be the header of a table of this width."""
-    cells = grid.row(row)
+    """Return whether a row stands above the header of a table of this width."""
+    if row + 2 >= len(grid):
+        return row + 1 < len(grid) and np.count_nonzero(grid.cells[row]) == 1 < width
+    cells, below = grid.row(row), grid.row(row + 1)
     filled = [cell for cell in cells if cell]
-    if row + 1 == len(grid) or (len(filled) >= width > 2):
-        return False
-    if len(filled) == 1:
-        return width > 1
-    if (filled[0].startswith("#") and len(filled[0]) > 1) or filled[0].endswith(":"):
+    if width == 1:  # a column of orderings: the next row is neither one nor the name of an item
+        later = "\n".join(grid.take(slice(row + 2, 200)).distinct(0))
+        name = max(below)
+        return ">" in later and not re.search("[>;,|=]", name) and name not in later
+    if len(filled) == 1 or (len(filled) < width and _REMARK.match(filled[0])):
         return True
-    below = grid.row(row + 1)
-    if has_surveymonkey_rows(cells, below) or len(filled) >= width:
+    gaps = np.diff(grid.lines[row : row + 3]) > 1
+    apart, headings = gaps[0] and not gaps[1], _looks_like_headings(grid, row + 1)
+    if len(filled) >= width:
+        return bool(apart) and headings == width > _looks_like_headings(grid, row + 2)
+    if has_surveymonkey_rows(cells, below) and not apart:
         return False
     # One heading may be missing, above row names. Then what follows is data, not a full header.
-    repeats = np.isin(grid.cells[row + 1], grid.cells[row + 2 : row + 200])
-    heads = [cell and not _NUMBER.fullmatch(cell) for cell in below]
-    return bool(np.count_nonzero(np.array(heads, dtype=bool) & ~repeats) > len(filled)) or (
-        2 * len(filled) <= width and grid.lines[row + 1] > grid.lines[row] + 1
-    )
+    return headings > len(filled) or bool(apart and (headings > 1 or 2 * len(filled) <= width))
 
 
 def _find_header(grid: Table) -> int:
     searched = range(min(len(grid), _SEARCHED_ROWS))
-    filled = np.count_nonzero(grid.cells[:200], axis=1)
-    width = int(filled.max())
-    if np.count_nonzero(filled > 1) <= 1 < len(filled) - 1 and filled[0] == 1:
-        width = 1
-    first = next((row for row in searched if not _is_title(grid, row, width)), 0)
-    for row in searched:
-        keys = set(map(key, grid.row(row)))
-        if any(sure <= keys for sure in _SURE_HEADINGS):
-            return (
-                row
-                if row <= first or (grid.cells[row].any() and filled[row] >= filled[first])
-                else first
-            )
-    return first
+    for row in searched[:8]:
+        if any(sure <= set(map(key, grid.row(row))) for sure in _SURE_HEADINGS):
+            if np.count_nonzero(grid.cells[:row], axis=1).max(initial=0) <= 2:
+                return row
+            break
+    width = int(np.count_nonzero(grid.cells[:200], axis=1).max())
+    return next((row for row in searched if not _is_title(grid, row, width)), 0)
 
 
 def _has_row_names(body: Table, header: list[str], width: int) -> bool:
@@ -95,7 +98,7 @@ def _split_header(grid: Table, header_row: int | None) -> Table:
     return _without_repeated_header(body, grid.cells[row])
 
 
-def _without_repeated_header(body: Table, codes: np.ndarray) -> Table:
+def _without_repeated_header(body: Table, codes: Array) -> Table:
     """Drop the headers of files joined end to end, unless the first row looks like data."""
     column = int(codes.argmax())
     suspects = np.flatnonzero(body.cells[:, column] == codes[column])
@@ -110,18 +113,17 @@ def _without_repeated_header(body: Table, codes: np.ndarray) -> Table:
 
 
 def _without_footer(table: Table) -> Table:
-    """Drop a last row of totals, and remarks that stand alone below a blank row."""
+    """Drop a last row of totals, and remarks that stand alone at the end."""
     start = len(table)
     for row in range(len(table) - 1, max(len(table) - 6, 0), -1):
-        codes = table.cells[row][table.cells[row] > 0]
-        text = table.texts[codes[0]]
-        remark = len(codes) == 1 < np.count_nonzero(table.cells[:200], axis=1).max()
-        if not (remark or key(text) in _TOTALS) or (table.cells[:row] == codes[0]).any():
-            break
-        if text in table.header:
+        text, *rest = filter(None, table.row(row))
+        remark = not rest and len(table.header) > 1
+        total = key(text) in _TOTALS and all(map(_NUMBER.fullmatch, rest))
+        code = next(filter(None, table.cells[row]))
+        if not (remark or total) or text in table.header or (table.cells[:row] == code).any():
             break
         apart = table.lines[row] > table.lines[row - 1] + 1
-        if key(text) in _TOTALS or text.startswith("# ") or (apart and " " in text):
+        if total or _REMARK.match(text) or (apart and " " in text):
             start = row
     if start < len(table):
         text = next(cell for cell in table.row(start) if cell)
@@ -133,24 +135,28 @@ def _without_footer(table: Table) -> Table:
 
 def with_header(grid: Table, header_row: int | None) -> Table:
     """Return the rows of data under their headings."""
-    filled = grid.cells.any(axis=1)
-    if not filled.any():
+    sizes = np.count_nonzero(grid.cells, axis=1)
+    kept = sizes > 0
+    if not kept.any():
         raise grid.error("the table is empty.")
-    if not filled.all():
-        if inner := np.count_nonzero(
-            ~filled[filled.argmax() : len(filled) - filled[::-1].argmax()]
-        ):
-            grid.notes.append(f"Blank rows skipped: {inner:,}.")
-        grid = grid.take(filled)
+    if inner := np.count_nonzero(~np.trim_zeros(kept)):
+        grid.notes.append(f"Blank rows skipped: {inner:,}.")
+    if sizes.max() > 1 and not grid.header and header_row is None:
+        lone = np.flatnonzero(sizes == 1)
+        remarks = lone[grid.take(lone).convert(0, lambda text: text.startswith("# "), bool)]
+        kept[remarks] = False
+        if len(remarks):
+            grid.notes.append(f"Comment lines skipped: {len(remarks):,}.")
+    grid = grid if kept.all() else grid.take(kept)
     table = grid if grid.header else _split_header(grid, header_row)
     if header_row != 0:
         table = without_survey_rows(table)
     if not len(table):
         raise table.error("there are no rows of data below the header.")
-    kept = [c for c, heading in enumerate(table.header) if heading or table.cells[:, c].any()]
-    if len(kept) < len(table.header):
-        labels = {new: table.labels[old] for new, old in enumerate(kept) if old in table.labels}
+    used = [c for c, heading in enumerate(table.header) if heading or table.cells[:, c].any()]
+    if len(used) < len(table.header):
+        labels = {new: table.labels[old] for new, old in enumerate(used) if old in table.labels}
         table = replace(
-            table, cells=table.cells[:, kept], header=table.headings(kept), labels=labels
+            table, cells=table.cells[:, used], header=table.headings(used), labels=labels
         )
     return _without_footer(table)

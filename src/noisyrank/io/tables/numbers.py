@@ -1,5 +1,6 @@
 """Numbers as people write them: decimal commas, grouped thousands, and ranks such as "1st"."""
 
+import itertools
 import math
 import re
 
@@ -7,13 +8,18 @@ import numpy as np
 
 from noisyrank.data.arrays import Array
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import NO_ANSWER, words
+from noisyrank.io.tables.text import NO_ANSWER, vocabulary, words
 
-PLACE_WORDS = frozenset(
-    ["rank", "ranking", "ranked", "place", "placed", "position", "pos", "choice", "preference", "pref", "priority", "pick", "vote", "rang", "platz", "rango", "puesto", "lugar", "choix", "wahl", "keuze", "plaats", "posto", "no", "nr", "number", "top"]
+PLACE_WORDS = vocabulary(
+    "rank ranking ranked place placed position pos choice preference pref priority pick vote "
+    "rang platz rango puesto lugar choix wahl keuze plaats posto no nr number top"
 )
-_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth", "eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth", "seventeenth", "eighteenth", "nineteenth", "twentieth"]
-_SUFFIXES = frozenset(["st", "nd", "rd", "th", "er", "re", "e", "ère", "ème", "º", "ª", "o"])
+_ORDINAL_WORDS = (
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
+    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
+)
+_ORDINALS = _ORDINAL_WORDS.split()
+_SUFFIXES = vocabulary("st nd rd th er re e ère ème º ª o")
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '’])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
@@ -43,7 +49,7 @@ def ordinal(text: str) -> int | None:
     found = [_ORDINALS.index(word) + 1 for word in parts if word in _ORDINALS]
     found += [
         int(word)
-        for word, after in zip(parts, parts[1:], strict=False)
+        for word, after in itertools.pairwise(parts)
         if word.isdecimal() and len(word) < 6 and after in _SUFFIXES
     ]
     return found[0] if len(found) == 1 else None

@@ -1,6 +1,5 @@
 """The extra header rows of Qualtrics and SurveyMonkey exports."""
 
-import os.path
 import re
 from collections import defaultdict
 
@@ -17,20 +16,26 @@ def _has_import_ids(row: list[str]) -> bool:
     return any(cell.startswith("{") and "ImportId" in cell for cell in row)
 
 
-def _has_qualtrics_labels(codes: list[str], row: list[str]) -> bool:
-    pairs = list(zip(codes, row, strict=True))
-    parts = [label for code, label in pairs if _PART.fullmatch(code)]
-    named = any(key(label) == key(code) in _QUALTRICS_FIELDS for code, label in pairs)
-    stems = {label.partition(" - ")[0] for label in parts}
-    shared = len(stems) < len(parts) and all(" - " in label for label in parts)
-    return named or (shared and not any(stem.isdigit() for stem in stems))
+def _has_qualtrics_labels(table: Table) -> bool:
+    """Return whether the first row spells out the headings, with no row of import ids below."""
+    pairs = list(zip(table.header, table.row(0), strict=True))
+    if any(key(label) == key(code) in _QUALTRICS_FIELDS for code, label in pairs):
+        return True
+    labels = [label for code, label in pairs if _PART.fullmatch(code)]
+    wordings = {label.partition(" - ")[0] for label in labels}
+    if len(wordings) == len(labels) or not all(" - " in label for label in labels):
+        return False
+    below = table.take(slice(1, 1000)).distinct(list(range(len(pairs))))
+    return bool(below) and set(labels).isdisjoint(below) and any(map(str.isdigit, below))
 
 
 def _without_question(labels: list[str]) -> tuple[str, list[str]]:
     """Split labels such as "Rank these - Tea" into their shared wording and the rest."""
-    shared = os.path.commonprefix(labels)
-    wording, dash, _ = shared.rpartition(" - ")
-    return wording, [label[len(wording + dash) :].strip() for label in labels]
+    parts = [label.split(" - ") for label in labels]
+    shared = 0
+    while all(len(part) > shared + 1 and part[shared] == parts[0][shared] for part in parts):
+        shared += 1
+    return " - ".join(parts[0][:shared]), [" - ".join(part[shared:]).strip() for part in parts]
 
 
 def _label_qualtrics(table: Table, labels: list[str]) -> None:
@@ -50,17 +55,8 @@ def _label_qualtrics(table: Table, labels: list[str]) -> None:
 
 def has_surveymonkey_rows(first: list[str], second: list[str]) -> bool:
     """Return whether the second row labels the columns that the first leaves blank."""
-    under_blanks = [b for a, b in zip(first, second, strict=True) if b and not a]
-    alone = [a for a, b in zip(first, second, strict=True) if a and not b]
-    return (
-        bool(first[0] and alone and under_blanks)
-        and not second[0]
-        and not any(
-            re.fullmatch(r"[\d.,]+", label)
-            for label in under_blanks[:1]
-            if "id" not in key(first[0])
-        )
-    )
+    under_blanks = any(label and not heading for heading, label in zip(first, second, strict=True))
+    return bool(first[0]) and not second[0] and under_blanks
 
 
 def _label_surveymonkey(table: Table, labels: list[str]) -> None:
@@ -83,7 +79,7 @@ def without_survey_rows(table: Table) -> Table:
         return table
     if _has_import_ids(rows[0]):
         return table.take(slice(1, None))
-    if _has_import_ids(rows[-1]) or _has_qualtrics_labels(table.header, rows[0]):
+    if _has_import_ids(rows[-1]) or _has_qualtrics_labels(table):
         _label_qualtrics(table, rows[0])
         table = table.take(slice(1 + _has_import_ids(rows[-1]), None))
         table.notes.append("It is a Qualtrics export.")

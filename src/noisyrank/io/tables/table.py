@@ -122,7 +122,7 @@ class Table:
             place.append(f"column {self.header[column][:60]!r}")
         return NoisyRankError(f"{', '.join(place)}: {message}")
 
-    def refuse(self, bad: Array, columns: int | list[int], problem: str) -> None:
+    def refuse(self, bad: Any, columns: int | list[int], problem: str) -> None:
         """Raise for the first cell that `bad` marks, as "'its text' `problem`"."""
         if bad.any():
             row, position = divmod(int(bad.argmax()), bad.size // len(bad))
@@ -132,7 +132,7 @@ class Table:
                 f"{repr(text[:60]) if text else 'an empty cell'} {problem}", row, column
             )
 
-    def warn(self, rows: Array, what: str) -> None:
+    def warn(self, rows: Any, what: str) -> None:
         """Count the marked rows in a warning, if there are any."""
         if rows.any():
             self.warnings.append(

@@ -26,6 +26,7 @@ def guarded(text: str) -> str:
 def cleaned(text: str) -> str:
     """Return a cell without outer spaces, invisible characters or a guard against formulas."""
     if not text.isascii():
+        text = text.encode(errors="replace").decode()  # JSON can spell half a character
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -40,7 +41,7 @@ def as_text(value: object) -> str:
     if isinstance(value, float | np.floating):
         if value != value:
             return ""
-        return str(int(value)) if value.is_integer() and abs(value) < 1e16 else str(value)
+        return str(int(value)) if value.is_integer() and abs(float(value)) < 1e16 else str(value)
     if isinstance(value, list | tuple | dict | np.ndarray):
         nested = value.tolist() if isinstance(value, np.ndarray) else value
         return json.dumps(nested, ensure_ascii=False, default=str, skipkeys=True)
@@ -51,6 +52,11 @@ def words(text: str) -> list[str]:
     """Return the words and numbers of a heading in lower case: modelA_2 is model, a and 2."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
     return re.findall(r"\d+|[^\W\d_]+", spaced.casefold())
+
+
+def vocabulary(text: str) -> frozenset[str]:
+    """Return the set of keywords that a text lists with spaces between."""
+    return frozenset(text.split())
 
 
 def key(text: str) -> str:

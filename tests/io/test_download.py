@@ -1,0 +1,84 @@
+"""Downloads, from a server that each test starts on loopback."""
+
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+import noisyrank as nr
+
+FILE = b"# NUMBER ALTERNATIVES: 2\n# NUMBER VOTERS: 5\n3: 1,2\n2: 2,1\n"
+NAME = "preflib:00024-00000001.soc"
+PATH = "/data/00024%20-%20dots/00024-00000001.soc"
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        if self.path not in self.server.files:
+            self.send_error(404)
+            return
+        content, length = self.server.files[self.path]
+        self.send_response(200)
+        if length:
+            self.send_header("Content-Length", length)
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def server(monkeypatch, tmp_path):
+    with HTTPServer(("127.0.0.1", 0), Handler) as running:
+        running.files, running.requests = {}, []
+        monkeypatch.setenv("NOISYRANK_PREFLIB_URL", f"http://127.0.0.1:{running.server_port}/data/")
+        monkeypatch.setenv("NOISYRANK_CACHE", str(tmp_path))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        thread = threading.Thread(target=running.serve_forever, args=(0.01,))
+        thread.start()
+        yield running
+        running.shutdown()
+        thread.join()
+
+
+def test_a_file_is_downloaded_once(server, tally):
+    server.files[PATH] = FILE, len(FILE)
+    assert tally(nr.read(NAME)) == tally(nr.read(NAME)) == {"1>2": 3, "2>1": 2}
+    assert server.requests == [PATH]
+
+
+@pytest.mark.parametrize(
+    ("name", "path"),
+    [
+        (NAME, "00024-00000001.soc"),
+        ("preflib:x/00900-00000001.soc", "00900%20-%20x/00900-00000001.soc"),
+    ],
+)
+def test_flat_mirrors_and_new_series(server, name, path):
+    server.files[f"/data/{path}"] = FILE, len(FILE)
+    assert nr.read(name).n == nr.read(name).n == 5
+    assert server.requests.count(f"/data/{path}") == 1
+
+
+def test_a_missing_file(cli):
+    outcome = cli("describe", NAME)
+    assert outcome.status == 2
+    assert "404" in outcome.err
+
+
+@pytest.mark.parametrize("length", [len(FILE), None])
+def test_a_cut_connection_leaves_nothing_in_the_cache(server, tmp_path, length):
+    server.files[PATH] = FILE[:-7], length
+    with pytest.raises(nr.NoisyRankError, match="nothing was kept"):
+        nr.read(NAME)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+    server.files[PATH] = FILE, length
+    assert nr.read(NAME).n == 5
+
+
+def test_only_preflib_names_are_requested(server):
+    with pytest.raises(nr.NoisyRankError, match="not the name"):
+        nr.read("preflib:../dots.soc")
+    assert server.requests == []
