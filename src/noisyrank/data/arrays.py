@@ -1,4 +1,4 @@
-"""Array types and the two array operations that every kind of data needs."""
+"""Array types and the array operations that every kind of data needs."""
 
 from typing import Any, TypeAlias
 
@@ -35,3 +35,15 @@ def distinct_rows(table: Array) -> tuple[Array, Array]:
     first = np.empty(len(keys), dtype=np.int64)
     first[index[::-1]] = np.arange(len(table))[::-1]
     return first, index
+
+
+def all_orderings(size: int) -> Array:
+    """Return every ordering of ``range(size)``, one per row, in lexicographic order."""
+    table = np.zeros((1, 0), dtype=np.int32)
+    for width in range(1, size + 1):
+        grown = np.empty((width, len(table), width), dtype=np.int32)
+        for first in range(width):
+            grown[first, :, 0] = first
+            grown[first, :, 1:] = table + (table >= first)
+        table = grown.reshape(-1, width)
+    return table
