@@ -15,7 +15,11 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered and fused so that loops vectorise; infinities keep their meaning.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract"},
+}
 
 
 class _CompilingNotice(event.Listener):
@@ -25,8 +29,11 @@ class _CompilingNotice(event.Listener):
         ours = event.data["dispatcher"].py_func.__module__.startswith("noisyrank.")
         if ours and not self.shown and multiprocessing.parent_process() is None:
             self.shown = True
-            print("noisyrank: compiling kernels for this machine; later runs reuse them.",
-                  file=sys.stderr, flush=True)  # fmt: skip
+            print(
+                "noisyrank: compiling kernels for this machine; later runs reuse them.",
+                file=sys.stderr,
+                flush=True,
+            )
 
     def on_end(self, event: Any) -> None:
         pass

@@ -1,0 +1,140 @@
+"""Plackett-Luce probabilities of partial and tied rankings, and of each rank.
+
+Both use the race behind the model: each item arrives after an exponential time at its worth's
+rate. The integrals over that time are smooth in its logarithm, where the trapezoid rule reaches
+double precision.
+"""
+
+import math
+
+import numpy as np
+
+from noisyrank.data.arrays import Array
+from noisyrank.numerics.compiled import kernel
+
+
+@kernel
+def _tie(worths: Array, later: float, slopes: Array) -> float:
+    """Return the log-chance that all of a group precede the rest; fill its log-worth slopes."""
+    size = len(worths)
+    step = min(0.25, 0.5 / math.sqrt(size + 1))
+    logs = np.empty(int((math.log(2 * size + 45) + 37) / step))
+    top = -np.inf
+    for node in range(len(logs)):
+        log_time = math.log(2 * size + 45) - node * step
+        time = math.exp(log_time)
+        value = log_time - time
+        for i in range(size):
+            value += math.log(-math.expm1(-time * worths[i] / later))
+        logs[node], top = value, max(top, value)
+        if value < top - 40:
+            logs = logs[: node + 1]
+            break
+    total = 0.0
+    slopes[:] = 0
+    for node in range(len(logs)):
+        mass, time = math.exp(logs[node] - top), (2 * size + 45) * math.exp(-node * step)
+        total += mass
+        for i in range(size):
+            rate = time * worths[i] / later
+            slopes[i] += mass * rate / math.expm1(rate)
+    for i in range(size):
+        slopes[i] /= total
+    return top + math.log(total * step)
+
+
+@kernel
+def luce_rows(
+    orders: Array, levels: Array, lengths: Array, below: Array, worths: Array, weights: Array
+) -> tuple[Array, Array]:
+    """Return each row's log-probability, and the weighted sum's gradient in the log-worths."""
+    size, width = len(worths), orders.shape[1]
+    logs, gradient = np.empty(len(orders)), np.zeros(size)
+    ranked, own, passed = np.empty(width), np.empty(width), np.empty(width)
+    seen = np.full(size, -1)
+    everything, shared = 0.0, 0.0
+    for item in range(size):
+        everything += worths[item]
+    for row in range(len(orders)):
+        length, later = lengths[row], everything
+        for p in range(length):
+            ranked[p] = worths[orders[row, p]]
+            later -= ranked[p]
+        trailing = below[row] and length < size
+        by_item = trailing and later < 1e-4 * everything  # the subtraction lost too many digits
+        if by_item or not trailing:
+            later = 0.0
+        if by_item:
+            for p in range(length):
+                seen[orders[row, p]] = row
+            for item in range(size):
+                later += worths[item] * (seen[item] != row)
+
+        log_chance, chance, stop = 0.0, 1.0, length
+        while stop > 0:
+            start = stop - 1
+            while start > 0 and levels[row, start - 1] == levels[row, start]:
+                start -= 1
+            if stop - start == 1:
+                passed[start] = 1 / (later + ranked[start])
+                own[start] = later * passed[start]
+                chance *= ranked[start] * passed[start]
+                if chance < 1e-40:
+                    log_chance, chance = log_chance + math.log(chance), 1.0
+            else:
+                own[start:stop], passed[start:stop] = 0.0, 0.0
+                if later > 0:
+                    log_chance += _tie(ranked[start:stop], later, own[start:stop])
+                    for p in range(start, stop):
+                        passed[stop - 1] += own[p] / later
+            for p in range(start, stop):
+                later += ranked[p]
+            stop = start
+        logs[row] = log_chance + math.log(chance)
+
+        losses = 0.0
+        for p in range(length):
+            gradient[orders[row, p]] += weights[row] * (own[p] - ranked[p] * losses)
+            losses += passed[p]
+        if by_item:
+            for item in range(size):
+                gradient[item] -= weights[row] * losses * worths[item] * (seen[item] != row)
+        elif trailing:  # charge every item at the end, and refund the ranked ones now
+            shared += weights[row] * losses
+            for p in range(length):
+                gradient[orders[row, p]] += weights[row] * losses * ranked[p]
+    for item in range(size):
+        gradient[item] -= shared * worths[item]
+    return logs, gradient
+
+
+@kernel
+def _add_ranks(arrived: Array, density: Array, ranks: Array) -> None:
+    """Add each item's density times the distribution of how many others have arrived."""
+    size = len(arrived)
+    counts = np.zeros(size + 1)
+    counts[0] = 1.0
+    for item in range(size):
+        for k in range(item + 1, 0, -1):
+            counts[k] += arrived[item] * (counts[k - 1] - counts[k])
+        counts[0] *= 1 - arrived[item]
+    for item in range(size):  # take the item out again, in the direction that is stable
+        p, others = arrived[item], 0.0
+        for k in range(size):
+            if p <= 0.5:
+                others = (counts[k] - p * others) / (1 - p)
+                ranks[item, k] += density[item] * others
+            else:
+                others = (counts[size - k] - (1 - p) * others) / p
+                ranks[item, size - 1 - k] += density[item] * others
+
+
+def luce_ranks(log_worths: Array) -> Array:
+    """Return the chance of each item at each position."""
+    size = len(log_worths)
+    step = min(0.2, 0.4 / math.sqrt(size))
+    ranks = np.zeros((size, size))
+    for log_time in np.arange(-log_worths.max() - 36, 4 - log_worths.min(), step):
+        rates = np.exp(np.minimum(log_worths + log_time, 6))
+        _add_ranks(-np.expm1(-rates), step * rates * np.exp(-rates), ranks)
+    return ranks.clip(0, 1)
