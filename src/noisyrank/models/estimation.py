@@ -1,0 +1,125 @@
+"""From a family and a sample to an estimate, by the method that suits their size."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from noisyrank.errors import NoisyRankError
+from noisyrank.models import paper_methods
+from noisyrank.models.distribution import Distribution, Starts
+from noisyrank.models.likelihood import Likelihood
+from noisyrank.models.maximise import WEAK_PRIOR_SD, Estimate, maximise
+from noisyrank.models.merge_trees import MergeTree
+from noisyrank.models.pair_scored import PairScored
+from noisyrank.models.row_likelihood import annealing_cost
+from noisyrank.models.sample import Sample
+from noisyrank.models.search import completed, search
+from noisyrank.models.stochastic import fit_by_chains
+from noisyrank.numerics.kemeny import TIME_LIMIT
+from noisyrank.numerics.log_z import estimate_log_z
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to fit. The same settings serve a fit, its held-out splits and its bootstrap."""
+
+    ridge: float = 1.0
+    method: str = "auto"
+    components: int = 1
+    starts: int = 8
+    time_limit: float = TIME_LIMIT
+
+
+def _exactly(starts: Starts, sample: Sample, ridge: float) -> Estimate:
+    fits = [maximise(start, sample, ridge) for start in starts.distributions]
+    top = max(fit.value for fit in fits)
+    best, *tied = (fit for fit in fits if fit.value > top - 1e-7)
+    unique = starts.unique and not tied
+    if not (starts.proven or starts.searched):
+        best, unique = search(fits, sample, ridge)
+    optimal = starts.proven and best.converged and not best.weak_prior
+    optimal = optimal and best.distribution._is_global_maximum(sample, ridge)
+    return replace(best, optimal=optimal, unique=unique)
+
+
+def _has_simulated_normaliser(model: Distribution, forced: bool) -> bool:
+    free = isinstance(model, PairScored) and not isinstance(model, MergeTree)
+    return free and (forced or not model._is_normalised_exactly())
+
+
+def _by_chains(
+    starts: Starts, sample: Sample, settings: Settings, rng: np.random.Generator
+) -> Estimate:
+    start = starts.distributions[0]
+    chained = _has_simulated_normaliser(start, settings.method == "monte-carlo")
+    best = fit_by_chains(start, sample, settings.ridge, chained, rng)
+    for _ in range(0 if starts.proven or starts.searched else 2):
+        imputed = start._starts(completed(best.distribution, sample, rng), 1.0)
+        moved = imputed.distributions[0]
+        if not imputed.searched or (moved._centre == best.distribution._centre).all():
+            break
+        best = fit_by_chains(moved, sample, settings.ridge, chained, rng)
+    fitted = best.distribution
+    if chained and isinstance(fitted, PairScored):
+        rows = sample.take(rng.choice(len(sample), 256, p=sample.weights / sample.n))
+        typical = rows.random_completions(rng)
+        fitted._with_log_z(estimate_log_z(fitted._position, fitted._scores, rng, typical=typical))
+    warnings = []
+    if best.weak_prior and np.abs(fitted._vector).max() > WEAK_PRIOR_SD / 2:
+        warnings.append(
+            f"Some parameters of {fitted.model} are so large that a finite maximum may not exist. "
+            f"They are held by a weak prior, Normal(0, {WEAK_PRIOR_SD:g}^2) on each."
+        )
+    return replace(best, unique=starts.proven and starts.unique, warnings=tuple(warnings))
+
+
+def check_method(model: Distribution, sample: Sample, method: str) -> None:
+    """Refuse a method that can't serve this model on these data."""
+    exact = Likelihood.is_exact(model, sample)
+    if method == "monte-carlo":
+        if sample.complete.all() and not _has_simulated_normaliser(model, True):
+            raise NoisyRankError(
+                f"{model.model} has nothing to simulate on complete rankings. monte-carlo is for "
+                "the CNS, GCNS, Babington Smith and affinity models, and for partial rankings."
+            )
+    elif method.startswith("gis") and not sample.complete.all():
+        raise NoisyRankError(f"The method {method} needs complete rankings without ties.")
+    elif method != "auto" and not exact:
+        raise NoisyRankError(
+            f"The method {method} needs an exact likelihood, which {model.model} does not have "
+            f"for these rankings of {sample.size} items. The default method simulates it."
+        )
+
+
+def is_slow(model: Distribution, sample: Sample) -> bool:
+    """Return whether a fit would take many minutes, judged from sizes alone."""
+    if Likelihood.is_exact(model, sample):
+        return Likelihood.cost(model, sample) > 2e9
+    return annealing_cost(model, sample) > 3e10
+
+
+def estimate(
+    model: Distribution, sample: Sample, settings: Settings, rng: np.random.Generator
+) -> Estimate:
+    """Fit one member of the family of `model` to rows that all have weight."""
+    if settings.method == "hill-climb":
+        best, starts = paper_methods.hill_climb(model, sample), Starts([], proven=False)
+    elif settings.method.startswith("gis"):
+        assert isinstance(model, PairScored)
+        sampler = rng if settings.method == "gis-mh" else None
+        best, starts = paper_methods.iterative_scaling(model, sample, sampler), Starts([])
+    else:
+        starts = model._starts(sample, settings.time_limit)
+        if settings.method != "monte-carlo" and Likelihood.is_exact(model, sample):
+            best = _exactly(starts, sample, settings.ridge)
+        else:
+            best = _by_chains(starts, sample, settings, rng)
+    warnings = [*starts.warnings, *best.warnings]
+    if not (starts.proven or starts.warnings):
+        warnings.append("The consensus comes from a local search and is not proven best.")
+    if isinstance(model, PairScored) and (count := model.position_weights.sampled_orders):
+        warnings.append(
+            f"The sort's position weights come from {count:,} random input orders, not from all. "
+            "The figures are those of the model with these weights."
+        )
+    return replace(best, warnings=tuple(warnings))

@@ -1,0 +1,88 @@
+"""The maximum of an exact likelihood over the continuous parameters of one structure."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from noisyrank.data.arrays import Array
+from noisyrank.errors import listing
+from noisyrank.models.diagnosis import one_sidedness
+from noisyrank.models.distribution import Distribution, Objective
+from noisyrank.models.sample import Sample
+from noisyrank.numerics.ascent import Ascent, ascend
+
+WEAK_PRIOR_SD = 10.0
+WEAK_PRECISION = WEAK_PRIOR_SD**-2
+_RUNAWAY = 5.0
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A fitted distribution, and what is known about how good a maximum it is."""
+
+    distribution: Distribution
+    value: float  # what structures are compared by: the penalised maximum, or the supremum
+    converged: bool
+    weak_prior: bool = False
+    optimal: bool = False
+    unique: bool = True
+    warnings: tuple[str, ...] = ()
+
+
+def precision(distribution: Distribution, ridge: float, weak_prior: bool) -> Array:
+    """Return the weight of each parameter's square in the penalty."""
+    penalty = ridge * distribution._ridge_mask()
+    return np.where(penalty > 0, penalty, WEAK_PRECISION * weak_prior)
+
+
+def climb(
+    start: Distribution, objective: Objective, curvature: Array, penalty: Array, **options: float
+) -> Ascent:
+    """Maximise the objective less ``penalty * parameter**2 / 2``."""
+
+    def penalised(vector: Array) -> tuple[float, Array]:
+        value, gradient = objective(start._at(vector))
+        return value - penalty @ vector**2 / 2, gradient - penalty * vector
+
+    floor = penalty + WEAK_PRECISION
+    guess = curvature + (np.diag(floor) if curvature.ndim == 2 else floor)
+    return ascend(penalised, start._vector, guess, non_negative=start._non_negative(), **options)  # type: ignore[arg-type]
+
+
+def _no_maximum(distribution: Distribution, sample: Sample, drift: Array) -> str:
+    causes = one_sidedness(sample)
+    if not causes:
+        labels = distribution._labels()
+        runaway = np.flatnonzero(np.abs(drift) >= np.abs(drift).max() / 2)
+        names = dict.fromkeys(name for i in runaway for name in labels[i][1]) or sample.items
+        causes = [f"some orders of {listing(names)} never occur"]
+    remedy = "a ridge above 0" if distribution._ridge_mask().any() else "a simpler model"
+    return (
+        f"{distribution.model} has no finite maximum on these data: {'; '.join(causes)}. The "
+        f"estimates use a weak prior, Normal(0, {WEAK_PRIOR_SD:g}^2) on each parameter, which "
+        f"decides how large the largest are. More data or {remedy} would avoid this."
+    )
+
+
+def maximise(start: Distribution, sample: Sample, ridge: float) -> Estimate:
+    """Return the penalised maximum, or that under the weak prior if no finite one exists.
+
+    Where the family can't tell, the weak prior is fitted first and then released: parameters
+    that run away show that there is no maximum.
+    """
+    objective, curvature = start._objective(sample), start._curvature(sample)
+    plain, weak = precision(start, ridge, False), precision(start, ridge, True)
+    finite = True if plain.any() else start._has_finite_maximum(sample)
+    result = climb(start, objective, curvature, plain if finite else weak)
+    held = start._at(result.point)._in_gauge()
+    if finite:
+        return Estimate(held, result.value, result.converged)
+    drift, value = held._vector, result.value
+    if finite is None:
+        free = climb(held, objective, curvature, plain, tolerance=1e-7, leash=_RUNAWAY)
+        released = held._at(free.point)._in_gauge()
+        drift, value = released._vector - held._vector, free.value
+        if np.abs(drift).max() < _RUNAWAY / 2:
+            return Estimate(released, value, free.converged)
+    warning = _no_maximum(held, sample, drift)
+    return Estimate(held, value, result.converged, weak_prior=True, warnings=(warning,))

@@ -1,0 +1,60 @@
+"""Parameters that belong to pairs of items, as users give and read them."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from noisyrank.data.arrays import Array
+from noisyrank.data.observations import item_names
+from noisyrank.errors import NoisyRankError
+
+
+@lru_cache(maxsize=32)
+def upper(size: int) -> tuple[Array, Array]:
+    """Return the pairs i < j, in the order in which a parameter vector lists them."""
+    first, second = np.triu_indices(size, 1)
+    return first, second
+
+
+def read_pair_table(
+    name: str, table: Any, items: Iterable[object] | None, sign: int
+) -> tuple[tuple[str, ...], Array]:
+    """Return the items and the upper triangle of a symmetric (1) or antisymmetric (-1) table."""
+    if isinstance(table, dict):
+        table = pd.DataFrame.from_dict(table, orient="index")
+    labelled = isinstance(table, pd.DataFrame)
+    if items is None and not labelled:
+        raise NoisyRankError(f"Give {name} as a labelled DataFrame, or name its rows with items=.")
+    names = item_names(table.index if items is None else items)
+    try:
+        if labelled:
+            table = table.rename(index=str, columns=str).loc[list(names), list(names)]
+        values = np.array(table, dtype=float).reshape(len(names), len(names))
+    except (KeyError, TypeError, ValueError):
+        raise NoisyRankError(f"{name} must have a row and a column of numbers per item.") from None
+    above, mirrored = values[upper(len(names))], values.T[upper(len(names))]
+    if not np.allclose(above, sign * mirrored, atol=1e-9):
+        rule = f"{name}[j, i] = {'-' * (sign < 0)}{name}[i, j]"
+        raise NoisyRankError(f"{name} must be finite, with {rule}.")
+    return names, above
+
+
+def square(values: Array, size: int, sign: int) -> Array:
+    """Return the table whose upper triangle is `values`."""
+    table = np.zeros((size, size))
+    table[upper(size)] = values
+    return table + sign * table.T
+
+
+def nested(table: Array, items: tuple[str, ...]) -> dict[str, dict[str, float]]:
+    """Return the table as ``{row: {column: value}}``."""
+    rows = (dict(zip(items, row, strict=True)) for row in table.tolist())
+    return dict(zip(items, rows, strict=True))
+
+
+def pair_labels(name: str, items: tuple[str, ...]) -> list[tuple[str, tuple[str, ...]]]:
+    """Return the label of each entry of an upper triangle."""
+    return [(name, (items[i], items[j])) for i, j in zip(*upper(len(items)), strict=True)]

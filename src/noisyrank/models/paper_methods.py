@@ -1,0 +1,166 @@
+"""The noisy-sorting paper's own algorithms: hill climbing, Algorithm 1, and projected GIS."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from noisyrank.data.arrays import Array, Seed
+from noisyrank.data.rankings import Rankings
+from noisyrank.errors import NoisyRankError, check_number, check_whole
+from noisyrank.models.centres import borda_centre
+from noisyrank.models.cns import input_orders
+from noisyrank.models.distribution import Distribution
+from noisyrank.models.gcns import GCNS
+from noisyrank.models.likelihood import Likelihood
+from noisyrank.models.maximise import Estimate, maximise
+from noisyrank.models.pair_scored import PairScored
+from noisyrank.models.pair_tables import square, upper
+from noisyrank.models.sample import Sample
+from noisyrank.models.search import moves
+from noisyrank.numerics.chains import random_orderings
+from noisyrank.numerics.inversions import dispersion_for, stage_nodes
+from noisyrank.numerics.merging import sample_tree
+from noisyrank.numerics.pair_sums import pair_sums
+from noisyrank.parallel import generator
+
+_LARGEST_THETA = 25.0
+_GOLDEN = (math.sqrt(5) - 1) / 2
+_GIS_WORK = 3e10  # in the units of `Likelihood.cost`
+_GIS_CHAINS, _GIS_ROUNDS = 2048, 600
+
+
+def _golden_section(function: Callable[[float], float], low: float, high: float) -> float:
+    """Return the point at which a function with one peak is highest."""
+    left, right = high - _GOLDEN * (high - low), low + _GOLDEN * (high - low)
+    at_left, at_right = function(left), function(right)
+    while high - low > 1e-7:
+        if at_left >= at_right:
+            high, right, at_right = right, left, at_left
+            at_left = function(left := high - _GOLDEN * (high - low))
+        else:
+            low, left, at_left = left, right, at_right
+            at_right = function(right := low + _GOLDEN * (high - low))
+    return (low + high) / 2
+
+
+def hill_climb(model: Distribution, sample: Sample) -> Estimate:
+    """Start from the Borda ordering and swap neighbours, with golden sections for theta."""
+    likelihood = Likelihood.of(model, sample)
+
+    def value(candidate: Distribution) -> float:
+        return float(likelihood.evaluate(candidate)[0] @ sample.weights)
+
+    def profile(candidate: Distribution) -> Estimate:
+        theta = _golden_section(lambda t: value(candidate._at(np.array([t]))), 0, _LARGEST_THETA)
+        candidate = candidate._at(np.array([theta]))
+        return Estimate(candidate, value(candidate), True)
+
+    best = profile(model._recentred(borda_centre(sample.precedences, sample.items)[0]))
+    while True:
+        swaps = islice(moves(best.distribution._centre), sample.size - 1)
+        rivals = [best.distribution._recentred(centre) for centre in swaps]
+        if isinstance(model, PairScored):  # here one centre is best at every theta
+            rivals = [max(rivals, key=value)]
+        rival = max(map(profile, rivals), key=lambda fit: fit.value)
+        if rival.value <= best.value + 1e-7:
+            break
+        best = rival
+    if best.distribution._vector[0] > _LARGEST_THETA - 5:
+        return maximise(best.distribution._at(np.ones(1)), sample, 0.0)
+    return replace(best, unique=rival.value < best.value - 1e-7)
+
+
+def _metropolis_step(
+    model: Distribution, states: Array, dispersion: float, rng: np.random.Generator
+) -> float:
+    """Propose a Mallows draw around each state, and return the share accepted."""
+    count, size = states.shape
+    thetas = np.full(size - 1, dispersion)
+    shuffles = sample_tree(np.arange(size), stage_nodes(size), thetas, count, rng)
+    proposals = np.take_along_axis(states, shuffles, axis=1)
+    accepted = -rng.exponential(size=count) < model._log_scores(proposals) - model._log_scores(
+        states
+    )
+    states[accepted] = proposals[accepted]
+    return float(accepted.mean())
+
+
+def metropolis_hastings(
+    distribution: Distribution,
+    n: int,
+    *,
+    dispersion: float | None = None,
+    steps: int | None = None,
+    rng: Seed = None,
+) -> Rankings:
+    """Draw by the paper's Algorithm 1: Metropolis-Hastings with a Mallows proposal.
+
+    Each of the `n` rankings ends a chain of its own, started at random.
+
+    Parameters
+    ----------
+    dispersion : float, optional
+        The proposal's theta. By default it inverts two pairs on average.
+    steps : int, optional
+        The length of each chain. By default, 20 times the square of the number of items.
+    """
+    size, source = len(distribution.items), generator(rng)
+    theta = (
+        dispersion_for(2.0, size) if dispersion is None else check_number("dispersion", dispersion)
+    )
+    length = 20 * size**2 if steps is None else check_whole("steps", steps, 1)
+    states = random_orderings(check_whole("n", n, 1), size, source)
+    accepted = np.mean(
+        [_metropolis_step(distribution, states, theta, source) for _ in range(length)]
+    )
+    note = f"Drawn by Metropolis-Hastings: {length:,} steps a chain, {accepted:.0%} accepted."
+    return replace(Rankings._from_codes(distribution.items, states), notes=(note,))
+
+
+def iterative_scaling(
+    model: PairScored, sample: Sample, rng: np.random.Generator | None
+) -> Estimate:
+    """Run projected generalized iterative scaling from p = 1/2, without a penalty.
+
+    Expectations are exact, or with `rng` come from Algorithm 1. The state is ``p - 1/2``, which
+    keeps the digits that p would lose.
+    """
+    size, observed = sample.size, model._statistic(sample) / sample.n
+    if len(never := np.argwhere((observed == 0) & ~np.eye(size, dtype=bool))):
+        first, second = (sample.items[item] for item in never[0])
+        raise NoisyRankError(
+            f"Iterative scaling is undefined here, because {first!r} is never ranked before "
+            f"{second!r}. Use the default method."
+        )
+    runs = input_orders(size) if isinstance(model, GCNS) else 1.0
+    exponent = runs * model._position.sum()
+    states = random_orderings(_GIS_CHAINS, size, rng) if rng else None
+    dispersion = dispersion_for(2.0, size)
+    rounds = int(np.clip(_GIS_WORK / model._fixed_cost(sample), 100, 20_000))
+    excess, trail, settled = np.zeros((size, size)), [], False
+    for _ in range(_GIS_ROUNDS * max(1, size // 2) if rng else rounds):
+        if rng is None or states is None:
+            expected = model._normaliser.pair_sums(model._position)
+        else:
+            for _ in range(2):
+                _metropolis_step(model, states, dispersion, rng)
+            expected = pair_sums(states, np.ones(len(states)), model._position, size) + 0.01
+            expected /= len(states)
+        ratio = (observed + np.eye(size)) / (expected + np.eye(size))
+        growth = (0.5 + excess) * np.expm1(np.log(ratio) / exponent)
+        excess = square((excess + (growth - growth.T) / 2)[upper(size)], size, -1)
+        before, model = model._vector, model._at(2 * runs * np.arctanh(2 * excess[upper(size)]))
+        trail.append(model._vector)
+        if settled := bool(np.abs(model._vector - before).max() < 1e-9):
+            break
+    if rng:
+        third, last = (part.mean(axis=0) for part in np.array_split(np.array(trail), 4)[2:])
+        model, settled = model._at(last), bool(np.abs(last - third).max() < 0.05)
+    note = (
+        "Projected iterative scaling takes no ridge, and its fixed point lies a little below the "
+        "maximum likelihood. The default method reaches the maximum."
+    )
+    return Estimate(model, math.nan, settled, warnings=(note,))

@@ -1,0 +1,87 @@
+"""Local search for a centre or tree where none can be proven best."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from noisyrank.data.arrays import Array
+from noisyrank.models.distribution import Distribution
+from noisyrank.models.likelihood import Likelihood
+from noisyrank.models.maximise import Estimate, maximise
+from noisyrank.models.merge_trees import MergeTree
+from noisyrank.models.sample import Sample
+from noisyrank.numerics.tails import small_orderings
+
+_PASS_WORK = 1.5e9  # in the units of `Likelihood.cost`
+_TOTAL_WORK = 2e10
+_GAIN = 1e-6
+
+
+def moves(centre: Array) -> Iterator[Array]:
+    """Yield the orderings in which one item has moved, the shortest moves first."""
+    size = len(centre)
+    for reach in range(1, size):
+        for start in range(size - reach):
+            for shift in (1,) if reach == 1 else (1, -1):
+                moved = centre.copy()
+                moved[start : start + reach + 1] = np.roll(centre[start : start + reach + 1], shift)
+                yield moved
+
+
+def completed(distribution: Distribution, sample: Sample, rng: np.random.Generator) -> Sample:
+    """Return the sample with each row spread over completions drawn from the model."""
+    copies = int(np.clip(5e7 / distribution._walk_cost() / len(sample), 1, 256))
+    states = sample.random_completions(rng, copies)
+    levels = np.repeat(sample.item_levels, copies, axis=0)
+    for _ in range(12):
+        distribution._walk(states, rng, levels)
+    return Sample.of_orderings(sample.items, states, np.repeat(sample.weights / copies, copies))
+
+
+class _Search:
+    """Screens neighbours at the current parameters, and refits the most promising."""
+
+    def __init__(self, model: Distribution, sample: Sample, ridge: float) -> None:
+        self._sample, self._ridge = sample, ridge
+        self._likelihood = Likelihood.of(model, sample)
+        self._cost = Likelihood.cost(model, sample)
+        self._work = 0.0
+        self._visited: set[bytes] = set()
+        self.tied = False
+
+    def _rivals(self, best: Distribution) -> list[Distribution]:
+        sample, most = self._sample, max(self._sample.size - 1, int(_PASS_WORK / self._cost))
+        if sample.size <= 5 and math.factorial(sample.size) <= most:
+            centres = list(best._centre[small_orderings(sample.size)[1:]])
+        else:
+            centres = list(islice(moves(best._centre), most))
+        rivals = [best._recentred(centre) for centre in centres]
+        values = [self._likelihood.evaluate(rival)[0] @ sample.weights for rival in rivals]
+        self._work += len(rivals) * self._cost
+        refits = 1 if len(best._vector) == 1 or self._cost > 1e7 else 8
+        chosen = [rivals[i] for i in np.argsort(-np.array(values), kind="stable")[:refits]]
+        if isinstance(best, MergeTree) and len(best._vector) > 1:  # one step of Monte Carlo EM
+            imputed = completed(best, sample, np.random.default_rng(0))
+            chosen += best._starts(imputed, 0.0).distributions
+        return chosen
+
+    def improve(self, best: Estimate) -> Estimate:
+        while best.distribution._centre.tobytes() not in self._visited and self._work < _TOTAL_WORK:
+            self._visited.add(best.distribution._centre.tobytes())
+            fits = [maximise(x, self._sample, self._ridge) for x in self._rivals(best.distribution)]
+            self._work += 20 * len(fits) * self._cost
+            rival = max(fits, key=lambda fit: fit.value)
+            if rival.value > best.value + _GAIN:
+                best = rival
+            elif rival.value > best.value - _GAIN:
+                self.tied |= bool((rival.distribution._centre != best.distribution._centre).any())
+        return best
+
+
+def search(starts: list[Estimate], sample: Sample, ridge: float) -> tuple[Estimate, bool]:
+    """Improve each start by moving single items. Return the best, and whether no tie was met."""
+    state = _Search(starts[0].distribution, sample, ridge)
+    ends = [state.improve(start) for start in sorted(starts, key=lambda fit: -fit.value)]
+    return max(ends, key=lambda fit: fit.value), not state.tied
