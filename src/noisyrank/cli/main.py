@@ -8,6 +8,21 @@ from typing import Annotated
 import typer
 
 from noisyrank import __version__
+from noisyrank.cli import (
+    compare,
+    consensus,
+    convert,
+    describe,
+    example,
+    fit,
+    grammar,
+    hypotheses,
+    rank,
+    reproduce_hierarchies,
+    reproduce_noisy_sorting,
+    sample,
+)
+from noisyrank.cli.model_options import MODEL_LIST
 from noisyrank.cli.output import note
 from noisyrank.errors import NoisyRankError, NoisyRankWarning
 
@@ -20,6 +35,18 @@ app = typer.Typer(
 )
 reproduce = typer.Typer(no_args_is_help=True, help="Run a paper's study on your files.")
 
+app.command("describe")(describe.command)
+app.command("compare", epilog=MODEL_LIST)(compare.command)
+app.command("fit", epilog=MODEL_LIST)(fit.command)
+app.command("consensus")(consensus.command)
+app.command("rank")(rank.command)
+app.command("test", epilog=MODEL_LIST)(hypotheses.command)
+app.command("sample")(sample.command)
+app.command("convert")(convert.command)
+app.command("example")(example.command)
+app.add_typer(grammar.app, name="grammar")
+reproduce.command("noisy-sorting")(reproduce_noisy_sorting.command)
+reproduce.command("hierarchies")(reproduce_hierarchies.command)
 app.add_typer(reproduce, name="reproduce")
 
 

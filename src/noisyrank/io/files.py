@@ -1,12 +1,14 @@
 """Bytes in and out: reading a file as text, and writing one whole or not at all."""
 
 import contextlib
+import io
+import itertools
 import os
 import secrets
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 import webencodings
 
@@ -15,6 +17,15 @@ from noisyrank.errors import NoisyRankError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_BYTES = 2 * 1024**3
+_BLOCK = 1 << 20
+
+
+def _read_stream(stream: BinaryIO) -> bytes:
+    """Return a stream's content, or enough of it to be over the limit."""
+    content = io.BytesIO()
+    while content.tell() <= MAX_BYTES and (block := stream.read(_BLOCK)):
+        content.write(block)
+    return content.getvalue()
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -22,11 +33,12 @@ def read_bytes(path: PathLike) -> bytes:
     too_large = NoisyRankError(f"{path}: the file is over the limit of {MAX_BYTES >> 30} GB.")
     try:
         if str(path) == "-":
-            content = sys.stdin.buffer.read(MAX_BYTES + 1)
+            content = _read_stream(sys.stdin.buffer)
         elif Path(path).stat().st_size > MAX_BYTES:
             raise too_large
         else:
-            content = Path(path).read_bytes()
+            with Path(path).open("rb") as stream:
+                content = stream.read() if Path(path).is_file() else _read_stream(stream)
     except OSError as error:
         raise NoisyRankError(f"{path}: can't read the file: {error.strerror}.") from None
     if len(content) > MAX_BYTES:
@@ -60,6 +72,19 @@ def decode(content: bytes, name: PathLike, encoding: str | None = None) -> str:
 def read_text(path: PathLike, encoding: str | None = None) -> str:
     """Return the text of a file, or of standard input for ``-``."""
     return decode(read_bytes(path), path, encoding)
+
+
+def lines_of(text: str) -> Iterator[str]:
+    """Return the lines with their ends, of any kind, without a second copy of a large text."""
+
+    def blocks() -> Iterator[io.StringIO]:
+        start = 0
+        while start < len(text):
+            stop = text.find("\n", start + _BLOCK) + 1 or len(text)
+            yield io.StringIO(text[start:stop], newline="")
+            start = stop
+
+    return itertools.chain.from_iterable(blocks())
 
 
 @contextlib.contextmanager

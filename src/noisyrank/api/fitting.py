@@ -1,0 +1,115 @@
+"""Fitting one ranking model, and saving it."""
+
+from typing import Any, Literal, overload
+
+from noisyrank.api.requests import as_rankings, check_paper_method, model_settings
+from noisyrank.data.arrays import Seed
+from noisyrank.errors import NoisyRankError, check_number, check_whole, choose, emit
+from noisyrank.evaluation.consensus import Consensus, find_consensus
+from noisyrank.evaluation.fit import Fit, GroupFits
+from noisyrank.evaluation.fitting import Request, fit_groups, fit_rankings
+from noisyrank.io.files import PathLike
+from noisyrank.io.saved import load_distribution, save_distribution
+from noisyrank.models.distribution import Distribution
+from noisyrank.models.estimation import Settings
+from noisyrank.models.registry import Model
+
+
+@overload
+def fit(data: Any, model: str | Model, *, by: None = None, **options: Any) -> Fit: ...
+@overload
+def fit(data: Any, model: str | Model, *, by: str, **options: Any) -> GroupFits: ...
+def fit(  # type: ignore[misc]
+    data: Any,
+    model: str | Model,
+    *,
+    ridge: float = 1.0,
+    method: str = "auto",
+    components: int | Literal["auto"] = 1,
+    starts: int = Settings.starts,
+    by: str | None = None,
+    cluster: str | None = None,
+    bootstrap: int = 0,
+    time_limit: float = Settings.time_limit,
+    rng: Seed = 0,
+    jobs: int = 1,
+) -> Fit | GroupFits:
+    """Fit a ranking model by maximum likelihood.
+
+    Parameters
+    ----------
+    data : Rankings, path or DataFrame
+    model : str or Model
+        One of `model_names`, or the result of `sorting_model`.
+    ridge : float, default 1
+        Models with a parameter per pair lose ``ridge / 2`` times each one's square.
+    method : {"auto", "exact", "monte-carlo", "hill-climb", "gis", "gis-mh"}
+        "auto" is exact where that is feasible. The last three are the paper's algorithms.
+    components : int or "auto", default 1
+        Fit a mixture, from `starts` seeded starts. "auto" chooses by held-out score.
+    by : str, optional
+        Fit each value of this column alone, and return `GroupFits`.
+    cluster : str, optional
+        Rows that share a value here are not independent: errors are sandwich errors, and the
+        bootstrap resamples whole clusters. By default, the data's judge column.
+    bootstrap : int, default 0
+        Replicates, for intervals of ranks and the stability of the consensus.
+    time_limit : float, default 20
+        Seconds that the proof of one large centre may take.
+    rng : int or Generator, default 0
+    jobs : int, default 1
+        Processes, or -1 for one per core. The result does not depend on it.
+    """
+    automatic = components == "auto"
+    chosen, settings = model_settings(
+        model,
+        ridge=ridge,
+        method=method,
+        components=1 if components == "auto" else components,
+        starts=starts,
+        time_limit=time_limit,
+    )
+    check_paper_method(chosen, settings.method)
+    request = Request(chosen, settings, automatic, cluster, check_whole("bootstrap", bootstrap))
+    rankings = as_rankings(data)
+    result: Fit | GroupFits
+    if by is None:
+        result = fit_rankings(rankings, request, rng, jobs)
+    else:
+        result = fit_groups(rankings, by, request, rng, jobs)
+    emit(result.warnings)
+    return result
+
+
+def consensus(
+    data: Any, method: str = "kemeny", *, time_limit: float = Settings.time_limit
+) -> Consensus:
+    """Return the order that the rankings agree on.
+
+    Parameters
+    ----------
+    data : Rankings, path or DataFrame
+    method : {"kemeny", "borda"}
+        The order with the fewest pairs against it, or the order by wins less losses.
+    time_limit : float, default 20
+        Seconds for the integer program. If they run out, the result gives the gap that is left.
+    """
+    method = choose("method", method, ("kemeny", "borda"))
+    result = find_consensus(as_rankings(data), method, check_number("time_limit", time_limit))
+    emit(result.warnings)
+    return result
+
+
+def save(model: Distribution | Fit, path: PathLike) -> None:
+    """Save a distribution, or that of a fit, as JSON."""
+    distribution = model.distribution if isinstance(model, Fit) else model
+    if not isinstance(distribution, Distribution):
+        raise NoisyRankError(
+            f"Only one fit or distribution can be saved, not {type(model).__name__}."
+        )
+    save_distribution(distribution, path)
+
+
+def load(path: PathLike) -> Distribution:
+    """Return the distribution in a file that `save` or ``noisyrank fit --out`` wrote."""
+    return load_distribution(path)

@@ -1,0 +1,53 @@
+"""Hypothesis tests."""
+
+from typing import Any
+
+from noisyrank.api.reading import as_data
+from noisyrank.api.requests import model_settings
+from noisyrank.data.arrays import Seed
+from noisyrank.data.rankings import Rankings
+from noisyrank.errors import NoisyRankError, check_whole, emit
+from noisyrank.evaluation.fitting import Request
+from noisyrank.evaluation.testing import Tests, check_comparisons, check_rankings
+from noisyrank.models.registry import Model
+
+
+def test(
+    data: Any,
+    model: str | Model | None = None,
+    *,
+    by: str | None = None,
+    cluster: str | None = None,
+    replicates: int = 499,
+    ridge: float = 1.0,
+    rng: Seed = 0,
+    jobs: int = 1,
+) -> Tests:
+    """Test rankings for a model's fit and for uniformity, or comparisons for cycles.
+
+    Parameters
+    ----------
+    data : Rankings, Comparisons, path or DataFrame
+    model : str or Model, default "plackett-luce"
+        The ranking model whose fit is tested. It is refitted to every replicate.
+    by : str, optional
+        Also test whether the groups of this column differ.
+    replicates : int, default 499
+        Simulated data sets or permutations for each test.
+
+    The other arguments are those of `fit`.
+    """
+    check_whole("replicates", replicates, 19)
+    observations = as_data(data)
+    if isinstance(observations, Rankings):
+        request = Request(*model_settings(model or "plackett-luce", ridge=ridge), cluster=cluster)
+        result = check_rankings(observations, request, by, replicates, rng, jobs)
+    elif model in (None, "bradley-terry"):
+        result = check_comparisons(observations, by, cluster, replicates, rng, jobs)
+    else:
+        raise NoisyRankError("Comparisons are tested against Bradley-Terry; leave out the model.")
+    emit(result.warnings)
+    return result
+
+
+test.__test__ = False  # type: ignore[attr-defined]  # keeps users' test runners from collecting it

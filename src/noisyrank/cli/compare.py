@@ -1,0 +1,58 @@
+"""``noisyrank compare``"""
+
+from typing import Annotated, Any
+
+import typer
+
+from noisyrank.cli.model_options import Files, Method, Ridge, Starts, TimeLimit
+from noisyrank.cli.options import Cluster, Jobs, Json, Scheduler, Seed, working
+from noisyrank.cli.output import fail_for, show
+from noisyrank.cli.reading import load, reads_table
+
+
+@reads_table
+def command(
+    files: Files,
+    reading: dict[str, Any],
+    models: Annotated[
+        str | None, typer.Option(metavar="A,B", help="The models. By default, all.")
+    ] = None,
+    splits: Annotated[
+        int, typer.Option(metavar="N", help="Judge by held-out scores on N splits, not by BIC.")
+    ] = 0,
+    holdout: Annotated[
+        float, typer.Option(metavar="SHARE", help="The share of the judges held out.")
+    ] = 0.5,
+    ridge: Ridge = 1.0,
+    method: Method = "auto",
+    components: Annotated[
+        int, typer.Option(metavar="N", help="Also enter each model as a mixture of N.")
+    ] = 1,
+    starts: Starts = 8,
+    cluster: Cluster = None,
+    time_limit: TimeLimit = 20.0,
+    seed: Seed = 0,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Find the model that explains rankings best."""
+    from noisyrank.api.comparing import compare, gather
+
+    with working(scheduler):
+        result = compare(
+            gather(files, lambda file: load(file, reading)),
+            models,
+            splits=splits,
+            holdout=holdout,
+            ridge=ridge,
+            method=method,
+            components=components,
+            starts=starts,
+            cluster=cluster,
+            time_limit=time_limit,
+            rng=seed,
+            jobs=jobs,
+        )
+    show(result, as_json)
+    fail_for(result.failed, len(files))

@@ -1,0 +1,18 @@
+"""``noisyrank example``"""
+
+from typing import Annotated
+
+import typer
+
+from noisyrank.cli.options import Json
+from noisyrank.cli.output import written
+from noisyrank.examples import EXAMPLES, example
+
+
+def command(
+    name: Annotated[str, typer.Argument(metavar="NAME", help=f"One of {', '.join(EXAMPLES)}.")],
+    out: Annotated[str, typer.Option(metavar="FILE", help="A .csv or PrefLib file to write.")],
+    as_json: Json = False,
+) -> None:
+    """Write a simulated example data set."""
+    written(example(name), out, as_json, " They are simulated.")

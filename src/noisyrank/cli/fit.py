@@ -1,0 +1,73 @@
+"""``noisyrank fit``"""
+
+from typing import Annotated, Any
+
+import typer
+
+from noisyrank.cli.model_options import Method, Ridge, Starts, TimeLimit
+from noisyrank.cli.options import Bootstrap, By, Cluster, File, Jobs, Json, Scheduler, Seed, working
+from noisyrank.cli.output import note, show
+from noisyrank.cli.reading import load, reads_table
+from noisyrank.errors import NoisyRankError
+from noisyrank.models.registry import resolve
+
+
+@reads_table
+def command(
+    file: File,
+    reading: dict[str, Any],
+    model: Annotated[str, typer.Option(metavar="NAME", help="The model; see the list below.")],
+    ridge: Ridge = 1.0,
+    method: Method = "auto",
+    components: Annotated[
+        str, typer.Option(metavar="N|auto", help="Fit a mixture; auto chooses by held-out score.")
+    ] = "1",
+    starts: Starts = 8,
+    by: By = None,
+    cluster: Cluster = None,
+    bootstrap: Bootstrap = 0,
+    time_limit: TimeLimit = 20.0,
+    out: Annotated[str | None, typer.Option(metavar="MODEL.json", help="Save the model.")] = None,
+    membership: Annotated[
+        str | None, typer.Option(metavar="FILE.csv", help="Save each judge's mixture membership.")
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Fit one model to rankings."""
+    named = resolve(model)[1]
+    count = components.strip().lower()
+    if count != "auto" and not count.isdecimal():
+        raise NoisyRankError(f"--components takes a whole number or auto, not {components!r}.")
+    if by and (out or membership):
+        raise NoisyRankError("--out and --membership save one fit, so they can't go with --by.")
+    if membership and count == "1" and not named:
+        raise NoisyRankError("--membership needs a mixture: add --components.")
+
+    from noisyrank.api.fitting import fit, save
+    from noisyrank.evaluation.fit import Fit
+    from noisyrank.io.tidy import write_csv
+
+    with working(scheduler):
+        result = fit(
+            load(file, reading),
+            model,
+            ridge=ridge,
+            method=method,
+            components=count if count == "auto" else int(count),
+            starts=starts,
+            by=by,
+            cluster=cluster,
+            bootstrap=bootstrap,
+            time_limit=time_limit,
+            rng=seed,
+            jobs=jobs,
+        )
+    if out and isinstance(result, Fit):
+        save(result, out)
+        note(f"Saved the model to {out}.")
+    if membership and isinstance(result, Fit):
+        write_csv(result.membership().add_prefix("component_").reset_index(), membership)
+    show(result, as_json)

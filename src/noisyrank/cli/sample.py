@@ -1,0 +1,24 @@
+"""``noisyrank sample``"""
+
+from typing import Annotated
+
+import typer
+
+from noisyrank.cli.options import Json, Seed
+from noisyrank.cli.output import note, written
+
+
+def command(
+    model: Annotated[str, typer.Argument(metavar="MODEL.json", help="Saved by `fit --out`.")],
+    n: Annotated[int, typer.Option("-n", help="The number of rankings.")],
+    out: Annotated[str, typer.Option(metavar="FILE", help="A .soc or .csv file to write.")],
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Draw rankings from a saved model."""
+    from noisyrank.api.fitting import load
+
+    draws = load(model).sample(n, rng=seed)
+    for diagnostic in draws.notes:
+        note(diagnostic)
+    written(draws, out, as_json)

@@ -1,0 +1,75 @@
+"""A fit in words and small tables."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from noisyrank.display import Block
+from noisyrank.models.mixture import Mixture
+from noisyrank.models.recursive_inversion import RecursiveInversion
+from noisyrank.models.sample import Sample
+from noisyrank.numerics.kemeny import weight_against
+
+if TYPE_CHECKING:
+    from noisyrank.evaluation.fit import Fit
+
+_MOST_ROWS = 60
+
+
+def _figures(fit: Fit) -> pd.DataFrame:
+    figures = {
+        "log-likelihood": fit.log_likelihood,
+        "simulation error": None if fit.exact else fit.standard_error,
+        "KL": fit.kl,
+        "AIC": fit.aic,
+        "BIC": fit.bic,
+    }
+    shown = {name: value for name, value in figures.items() if value is not None}
+    trusted = shown if fit.reliable else {"log-likelihood": "unreliable"}
+    return pd.DataFrame([trusted | {"parameters": fit.n_parameters}])
+
+
+def _noise(fit: Fit) -> list[Block]:
+    """Say how far the judges are from the consensus, a measure that all models share."""
+    table = Sample.of(fit._data).precedences
+    if not table.any():
+        return []
+    share = weight_against(table, pd.Index(fit.items).get_indexer(fit.consensus)) / table.sum()
+    return [f"The judges order {share:.1%} of their pairs against it; pure noise would give 50%."]
+
+
+def _parameters(fit: Fit) -> list[Block]:
+    table = fit._summary()
+    table = table.drop(columns=[name for name in ("item", "other") if (table[name] == "").all()])
+    if len(table) <= _MOST_ROWS or "other" not in table:
+        return ["Parameters, with 95% intervals:", table]
+    clearest = (table["estimate"].abs() / table["se"].fillna(1)).nlargest(_MOST_ROWS // 3).index
+    return [
+        f"The {len(clearest)} clearest of {len(table):,} parameters, with 95% intervals. "
+        "--json and summary() give all:",
+        table.loc[np.sort(clearest)],
+    ]
+
+
+def fit_blocks(fit: Fit) -> list[Block]:
+    """Return what `fit` prints."""
+    how = [fit.method, *([] if fit.ridge is None else [f"ridge {fit.ridge:g}"])]
+    how += ["proven global maximum"] * fit.optimal
+    ties = "" if fit.consensus_unique else " (other orders may fit as well)"
+    blocks: list[Block] = [
+        f"{fit.model} fitted to {fit.n:,} rankings of {len(fit.items):,} items ({', '.join(how)}).",
+        f"Consensus: {' > '.join(fit.consensus)}{ties}",
+        *_noise(fit),
+        _figures(fit),
+    ]
+    if isinstance(fit.distribution, Mixture):
+        parts = pd.DataFrame(fit.parameters["components"])[["share", "spread", "consensus"]]
+        parts["consensus"] = parts["consensus"].map(" > ".join)
+        parts.insert(0, "component", range(1, len(parts) + 1))
+        blocks += ["Spread is the share of pairs ordered against a component's consensus:", parts]
+    if isinstance(fit.distribution, RecursiveInversion):
+        blocks.append(pd.DataFrame({"tree": fit.distribution.tree_lines()}))
+    return blocks + _parameters(fit) + (fit.bootstrap._blocks() if fit.bootstrap else [])

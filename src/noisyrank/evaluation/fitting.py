@@ -1,0 +1,101 @@
+"""Fitting one model to rankings: its number of components, its bootstrap, its groups."""
+
+from dataclasses import dataclass, replace
+
+from noisyrank import parallel
+from noisyrank.data.arrays import Seed
+from noisyrank.data.rankings import Rankings
+from noisyrank.errors import NoisyRankError
+from noisyrank.evaluation.bootstrap import bootstrap, check_judges
+from noisyrank.evaluation.fit import Fit, GroupFits
+from noisyrank.evaluation.measure import check, hold_out, measure
+from noisyrank.evaluation.splits import Score, Splits
+from noisyrank.models.distribution import Distribution
+from noisyrank.models.estimation import Settings
+from noisyrank.models.mixture_em import JUDGES_PER_COMPONENT
+from noisyrank.models.registry import Model
+from noisyrank.models.sample import Sample
+
+_MOST_COMPONENTS = 10
+_CHOICE_SPLITS, _CHOICE_SHARE, _CHOICE_STARTS = 4, 0.4, 3
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to fit. With `choose_components`, held-out scores set their number."""
+
+    model: Model
+    settings: Settings
+    choose_components: bool = False
+    cluster: str | None = None
+    bootstrap: int = 0
+
+
+def _chosen_components(
+    model: Distribution, data: Rankings, request: Request, rng: Seed, jobs: int
+) -> int:
+    """Add components while the held-out score rises by more than its standard error."""
+    sample, units = Sample.of(data), data._units(request.cluster)
+    check(model, sample.live(), replace(request.settings, components=2), units.size)
+    split_seed, *seeds = parallel.seeds(rng, 1 + _CHOICE_SPLITS)
+    splits = Splits(units, _CHOICE_SPLITS, _CHOICE_SHARE, split_seed)
+
+    def score(count: int) -> Score:
+        settings = replace(request.settings, components=count, starts=_CHOICE_STARTS)
+        sides = zip(splits.weights, seeds, strict=True)
+        tasks = [(model, sample, *weights, settings, seed) for weights, seed in sides]
+        return splits.score(parallel.run(hold_out, tasks, jobs=jobs, label=f"{count} components"))
+
+    most = min(_MOST_COMPONENTS, units.size // JUDGES_PER_COMPONENT, len(sample.live()))
+    chosen, best = 1, score(1)
+    for count in range(2, most + 1):
+        rival = score(count)
+        if rival.mean - best.mean <= (splits.difference_error(rival, best) or 0.0):
+            break
+        chosen, best = count, rival
+    return chosen
+
+
+def fit_rankings(data: Rankings, request: Request, rng: Seed, jobs: int = 1) -> Fit:
+    """Carry out the request on one set of rankings."""
+    model, settings = request.model._uniform(data.items), request.settings
+    sample, units = Sample.of(data), data._units(request.cluster)
+    check(model, sample.live(), settings, units.size)
+    if request.bootstrap:
+        check_judges(units)
+    fit_seed, choice_seed, bootstrap_seed = parallel.seeds(rng, 3)
+    with parallel.one_thread():
+        if request.choose_components:
+            count = _chosen_components(model, data, request, choice_seed, jobs)
+            settings = replace(settings, components=count)
+        measured = measure(model, sample, settings, fit_seed, jobs)
+    fit = Fit._of(data, measured, settings, request.cluster)
+    if not request.bootstrap:
+        return fit
+    spread = bootstrap(
+        model, sample, units, settings, fit.consensus, request.bootstrap, bootstrap_seed, jobs
+    )
+    return replace(fit, bootstrap=spread, warnings=(*fit.warnings, *spread.warnings))
+
+
+def _fit_group(label: str, data: Rankings, request: Request, seed: Seed) -> Fit:
+    try:
+        return fit_rankings(data, request, seed)
+    except NoisyRankError as error:
+        raise NoisyRankError(f"Group {label!r}: {error}") from None
+
+
+def fit_groups(data: Rankings, by: str, request: Request, rng: Seed, jobs: int) -> GroupFits:
+    """Carry out the request on each group that has any weight."""
+    data._unranked_below()
+    every = data.groups(by)
+    groups = {
+        label: part
+        for label, part in every.items()
+        if (part.counts * (1 if part.sampling_weights is None else part.sampling_weights)).any()
+    }
+    empty = [f"Group {label!r} has no weight and is left out." for label in every.keys() - groups]
+    seeds = parallel.seeds(rng, len(groups))
+    tasks = [(*group, request, seed) for group, seed in zip(groups.items(), seeds, strict=True)]
+    fits = parallel.run(_fit_group, tasks, jobs=jobs, label="Groups")
+    return GroupFits(by, dict(zip(groups, fits, strict=True)), (*data.warnings, *sorted(empty)))
