@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import noisyrank as nr
+
+
+def duels(data):
+    return sorted(map(tuple, data.to_frame().iloc[:, :3].to_numpy().tolist()))
+
+
+def test_pairs_keep_rows_counts_and_metadata():
+    data = nr.Comparisons.from_pairs(
+        ["b", "a", "b"], ["a", "c", "a"], counts=[2, 1, 4], metadata={"who": ["x", "y", "x"]}
+    )
+    assert (data.items, data.n, len(data), data.sided) == (("a", "b", "c"), 7, 3, False)
+    assert data.to_frame().to_dict("list") == {
+        "who": ["x", "y", "x"],
+        "winner": ["b", "a", "b"],
+        "loser": ["a", "c", "a"],
+        "count": [2, 1, 4],
+    }
+
+
+def test_a_winner_is_a_name_or_a_side_and_a_name_comes_first():
+    data = nr.Comparisons.from_duels(
+        ["a", "a", "a", "right", 1], ["b", "b", "b", "a", 2], ["b", "Left", "draw", "right", 2.0]
+    )
+    assert data.to_frame()["winner"].tolist() == ["right", "left", "tie", "left", "right"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "message"),
+    [
+        ((["a", "a"], ["b", "b"], ["a", "c"]), {}, "Row 2 has the winner 'c'"),
+        ((["a", "b"], ["b", "b"], ["a", "b"]), {}, "Row 2 compares 'b' with itself"),
+        ((["a", None], ["b", "b"], ["a", "b"]), {}, "Row 2 has no left item"),
+        ((["a"], ["b"], [np.nan]), {}, "Row 1 has no winner"),
+        ((["a"], ["b", "c"], ["a"]), {}, "1 left items but 2"),
+        ((["a"], ["b"], ["a"]), {"weights": [-1]}, "Row 1 has the weight -1"),
+        ((["a"], ["b"], ["a"]), {"items": ["a", "c"]}, "unknown item 'b'"),
+        (("ab", "ba", "aa"), {}, "as a list"),
+        (([], [], []), {}, "no comparisons"),
+    ],
+)
+def test_bad_duels_name_the_row(arguments, options, message):
+    with pytest.raises(nr.NoisyRankError, match=message):
+        nr.Comparisons.from_duels(*arguments, **options)
+
+
+@pytest.mark.parametrize(
+    ("unranked", "more"),
+    [("unknown", []), ("below", ["ad", "bd", "cd", "db", "dc", "ab", "ac"])],
+)
+def test_rankings_break_into_the_pairs_that_they_imply(unranked, more):
+    rankings = nr.Rankings.from_orderings([["c", ("a", "b")], ["d", "a"]], unranked=unranked)
+    wins = [(*pair, "left") for pair in ["ca", "cb", "da", *more]]
+    assert duels(nr.Comparisons.from_rankings(rankings)) == sorted([*wins, ("a", "b", "tie")])
+
+
+def test_each_ranking_stays_a_cluster_with_its_count():
+    rankings = nr.Rankings.from_orderings(
+        [list("abc"), list("cab"), ["a"]], counts=[5, 2, 3], unranked="unknown"
+    )
+    data = nr.Comparisons.from_rankings(rankings)
+    assert (data.n, data._units().size, data._units().clustered) == (21, 7, True)
+    assert "3 rankings hold one item" in data.warnings[0]
+    assert data.to_frame()["ranking"].tolist() == [1, 1, 1, 2, 2, 2]
+
+
+def test_partial_rankings_need_their_meaning():
+    with pytest.raises(nr.NoisyRankError, match="--unranked"):
+        nr.Comparisons.from_rankings(nr.Rankings.from_orderings([["a", "b"], ["c"]]))
+
+
+def test_series_are_taken_by_position():
+    winners = pd.Series(["a", "b"], index=[7, 3], dtype="category")
+    data = nr.Comparisons.from_pairs(winners, pd.Series(["b", "c"]))
+    assert duels(data) == [("a", "b"), ("b", "c")]

@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import optimize, special
+from statsmodels.discrete.conditional_models import ConditionalLogit
+from statsmodels.tools.numdiff import approx_hess
+
+import noisyrank as nr
+from noisyrank.grammar import fit
+
+
+def tableaux_of(marks, counts):
+    n, size, k = marks.shape
+    table = {"input": np.repeat(range(n), size), "candidate": np.tile(range(size), n)}
+    columns = {f"C{c}": marks[..., c].ravel() for c in range(k)}
+    return nr.Tableaux.from_frame(table | {"frequency": np.ravel(counts)} | columns)
+
+
+def simulated(n, each):
+    rng = np.random.default_rng(0)
+    marks = rng.integers(0, 3, (n, 4, 3))
+    return marks, rng.multinomial(each, special.softmax(-marks @ [1.0, 0.5, -0.7], axis=1))
+
+
+def test_the_hungarian_wug_test(shared):
+    result = fit(nr.read_otsoft(shared / "grammar/otsoft/sample_hu_wug.txt"))
+    expected = [3.581, 2.223, 0.950, 1.053, 1.939, 1.037, 0.433, 0.368, 0.688, 0.804]
+    assert_allclose(list(result.weights.values()), expected, atol=0.002)
+    assert result.log_likelihood == pytest.approx(-695.730, abs=0.002)
+    assert result.aic == pytest.approx(2 * 695.730 + 20, abs=0.004)
+    assert result.bic == pytest.approx(2 * 695.730 + 10 * np.log(1703), abs=0.004)
+    assert len(result.to_dict()["predictions"]) == 1703
+
+
+def test_weights_and_errors_are_those_of_conditional_logit():
+    marks, counts = simulated(150, 1)
+    peer = ConditionalLogit(counts.ravel(), -marks.reshape(-1, 3), groups=np.repeat(range(150), 4))
+    peer = peer.fit(method="newton", disp=0)
+    result = fit(tableaux_of(marks, counts))
+    assert_allclose(list(result.weights.values()), peer.params, atol=1e-6)
+    assert_allclose(list(result.standard_errors.values()), peer.bse, rtol=1e-4)
+    assert (result.converged, result.warnings, result.prior_sd) == (True, (), None)
+
+
+@pytest.mark.parametrize("nonnegative", [False, True])
+def test_priors_and_bounds_match_a_general_optimiser(nonnegative):
+    marks, counts = simulated(8, 20)
+    mean, sd = np.array([2.0, 0.0, 0.5]), np.array([0.3, 1.0, 2.0])
+
+    def cost(w):
+        fits = (counts * special.log_softmax(-marks @ w, axis=1)).sum()
+        return (((w - mean) / sd) ** 2).sum() / 2 - fits
+
+    bounds = [(0 if nonnegative else None, None)] * 3
+    best = optimize.minimize(cost, np.ones(3), jac="3-point", bounds=bounds, tol=1e-14).x
+    result = fit(tableaux_of(marks, counts), prior_mean=mean, prior_sd=sd, nonnegative=nonnegative)
+    assert_allclose(list(result.weights.values()), best, atol=1e-6)
+    errors = np.sqrt(np.diag(np.linalg.inv(approx_hess(best, cost))))
+    assert_allclose(
+        list(result.standard_errors.values()), np.where(best == 0, np.nan, errors), 1e-4
+    )
+    assert ("'C2' are held at 0" in " ".join(result.warnings)) == nonnegative
+
+
+def test_categorical_data_need_a_prior():
+    marks = np.array([[[0, 0], [1, 0]], [[0, 0], [0, 1]]])
+    result = fit(tableaux_of(marks, [[9, 0], [6, 3]]))
+    assert "no finite maximum" in result.warnings[0]
+    assert "'C0'" in result.warnings[0] and "'C1'" not in result.warnings[0]
+    assert result.prior_sd == {"C0": 10, "C1": 10}
+    weight = result.weights["C0"]
+    assert 9 * special.expit(-weight) == pytest.approx(weight / 100)
+
+
+def test_a_bound_can_make_the_maximum_finite():
+    result = fit(tableaux_of(np.array([[[1], [0]]]), [[9, 0]]), nonnegative=True)
+    assert (result.weights, result.prior_sd) == ({"C0": 0}, None)
+
+
+@pytest.mark.parametrize("nonnegative", [False, True])
+def test_weights_that_cannot_be_told_apart_have_no_errors(nonnegative):
+    marks = np.array([[[0, 0, 0, 1], [1, 1, 0, 1]], [[0, 0, 0, 0], [0, 0, 1, 0]]])
+    result = fit(tableaux_of(marks, [[8, 2], [7, 3]]), nonnegative=nonnegative)
+    assert (result.n_parameters, result.converged) == (2, True)
+    assert list(result.weights.values()) == pytest.approx(
+        [np.log(2), np.log(2), np.log(7 / 3), 0], abs=1e-5
+    )
+    errors = [np.nan, np.nan, np.sqrt(1 / 7 + 1 / 3), np.nan]
+    assert_allclose(list(result.standard_errors.values()), errors)
+    assert "'C0', 'C1', 'C3'" in result.warnings[0]
+
+
+def test_on_pairs_it_is_bradley_terry(shared):
+    folder = shared / "grammar"
+    grammar = nr.read_praat(folder / "praat/nonce_loans.OTGrammar")
+    result = fit(
+        grammar, nr.read_praat(folder / "praat/nonce_loans_p01.PairDistribution"), prior_sd=2
+    )
+    trials = nr.read(folder / "nonce_loans_simulated.csv").groups("participant")["p01"]
+    assert result.weights == pytest.approx(
+        nr.rank(trials).table.set_index("item")["score"].to_dict()
+    )
+
+
+def test_proportions_and_missing_frequencies_are_pointed_out():
+    marks = np.array([[[0], [1]]])
+    assert "not whole numbers" in fit(tableaux_of(marks, [[0.7, 0.3]])).warnings[0]
+    with pytest.raises(nr.NoisyRankError, match="No candidate has a frequency"):
+        fit(tableaux_of(marks, [[0, 0]]))
