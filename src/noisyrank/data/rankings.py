@@ -17,16 +17,24 @@ from noisyrank.errors import NoisyRankError, choose, listing
 MAX_ITEMS = 10_000
 UNRANKED = ("below", "unknown")
 
+_BLOCK_CELLS = 1 << 16  # sorted together, so that the work stays in the cache
+
 
 def _canonical(codes: Array, levels: Array) -> tuple[Array, Array]:
     """Sort each row by level and then item, with levels renumbered from 0 and -1 as padding."""
-    keys = np.where(codes >= 0, levels, np.inf)
-    order = np.lexsort((codes, keys), axis=1)
-    codes, keys = np.take_along_axis(codes, order, 1), np.take_along_axis(keys, order, 1)
-    dense = np.zeros(codes.shape, dtype=np.int32)
-    np.cumsum(keys[:, 1:] != keys[:, :-1], axis=1, out=dense[:, 1:])
     width = int((codes >= 0).sum(axis=1).max())
-    return codes[:, :width], np.where(codes >= 0, dense, -1)[:, :width]
+    orders, places = np.empty((2, len(codes), width), dtype=np.int32)
+    step = max(_BLOCK_CELLS // codes.shape[1], 1)
+    for start in range(0, len(codes), step):
+        rows = slice(start, start + step)
+        keys = np.where(codes[rows] >= 0, levels[rows], np.inf)
+        order = np.lexsort((codes[rows], keys), axis=1)[:, :width]
+        orders[rows] = np.take_along_axis(codes[rows], order, 1)
+        keys = np.take_along_axis(keys, order, 1)
+        places[rows, 0] = 0
+        np.cumsum(keys[:, 1:] != keys[:, :-1], axis=1, out=places[rows, 1:])
+    places[orders < 0] = -1
+    return orders, places
 
 
 def _is_missing(value: object) -> bool:
@@ -176,7 +184,9 @@ class Rankings(Observations):
             levels = places
         else:
             codes, levels = _canonical(codes, places if levels is None else levels)
-            first, index = distinct_rows(np.hstack([codes, levels]))
+            marked = 2 * codes + 1  # each item, and whether it is tied with the one before
+            marked[:, 1:] += levels[:, 1:] == levels[:, :-1]
+            first, index = distinct_rows(marked)
         orders = frozen(codes[first], np.int32)
         ascending = np.sort(orders, axis=1)
         repeats = (ascending[:, 1:] == ascending[:, :-1]) & (ascending[:, 1:] >= 0)

@@ -9,13 +9,14 @@ import numpy as np
 
 from noisyrank.data.rankings import MAX_ITEMS, Rankings
 from noisyrank.errors import NoisyRankError, listing
+from noisyrank.io.files import lines_of
 from noisyrank.io.ragged import padded
+from noisyrank.io.tables.text import normalised
 
 TYPES = ("soc", "soi", "toc", "toi")
 UNRANKED_REMARK = "Unranked items: "
 """The start of a description that records what unranked items mean."""
 
-_LINE_END = re.compile(r"\r\n?|\n")
 _CURRENT = re.compile(r"^\s*#\s*(NUMBER ALTERNATIVES|ALTERNATIVE NAME \d+)\s*:", re.I | re.M)
 _OLD = re.compile(r"\s*\d+\s*[\r\n]\s*1\s*,[^\r\n]*[\r\n]\s*2\s*,")
 _WHOLE = re.compile(r"[0-9]{1,16}")
@@ -63,7 +64,7 @@ def _add_name(header: _Header, number: str, name: str) -> None:
     code = _whole(number, "an item's number")
     if code in header.names:
         raise _LineError(f"item {code} is named twice")
-    header.names[code] = name.strip() or str(code)
+    header.names[code] = normalised(name) or str(code)
 
 
 def _read_comment(header: _Header, line: str) -> None:
@@ -148,7 +149,7 @@ def read_preflib(text: str, name: str) -> Rankings:
     suffix = name.rpartition(".")[2].lower()
     header, kind, size, last = _Header(), "", 0, 0
     codes, levels, lengths, counts = array("i"), array("i"), array("i"), array("q")
-    for number, line in enumerate(map(str.strip, _LINE_END.split(text)), 1):
+    for number, line in enumerate(map(str.strip, lines_of(text)), 1):
         if not line:
             continue
         last = number

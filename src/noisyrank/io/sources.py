@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -86,7 +87,7 @@ def _parse_file(path: PathLike, name: str, options: Options) -> Data | Table:
         table = read_frame(read_results_mfc(text, name), name)
         table.unit = "trial"
         return table
-    if looks_like_json(text):
+    if looks_like_json(text) or suffix in ("json", "jsonl", "ndjson"):
         return read_json(text, name)
     tabular = set(options.given()) & {"delimiter", "header_row", "columns", "separator"}
     if (
@@ -103,12 +104,13 @@ def _name_warnings(items: tuple[str, ...]) -> list[str]:
     """Return warnings of names that are probably slips."""
     spellings = defaultdict(list)
     for item in items:
-        spellings[" ".join(item.casefold().split())].append(item)
+        plain = " ".join(unicodedata.normalize("NFKC", item).casefold().split())
+        spellings[plain.strip('.,;"') or plain].append(item)
     warnings = []
     if alike := [item for group in spellings.values() if len(group) > 1 for item in group]:
         warnings.append(
-            f"Some names differ only in letter case or spacing, and were kept as different items: "
-            f"{listing(alike)}. If they are the same, spell them alike."
+            "Some names differ only in letter case, spacing or punctuation, and were kept as "
+            f"different items: {listing(alike)}. If they are the same, spell them alike."
         )
     if errors := list(filter(_CELL_ERROR.fullmatch, items)):
         warnings.append(f"A spreadsheet's error was read as an item: {listing(errors)}.")

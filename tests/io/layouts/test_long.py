@@ -68,3 +68,9 @@ def test_bad_rows(refusal, row, cause):
     message = refusal(f"judge,item,rank\nj,A,1\nj,B,2\n{row}\n")
     assert "line 4" in message
     assert cause in message
+
+
+def test_an_order_beside_a_score_may_be_the_order_of_presentation(read, refusal, tally):
+    text = "judge,item,order,score\nj,A,1,3\nj,B,2,9\n"
+    assert "--score score" in refusal(text)
+    assert tally(read(text, score="score", best="high")) == {"B>A": 1}

@@ -82,3 +82,7 @@ def test_another_separator(read, tally):
 def test_lists_in_a_data_frame(tally):
     frame = pd.DataFrame({"ranking": [["A", ["B", "C"]], ["C", "B", "A"], None]})
     assert tally(nr.read(frame)) == {"A>B=C": 1, "C>B>A": 1}
+
+
+def test_a_form_whose_names_hold_a_greater_than_sign(read, tally):
+    assert tally(read("ID,Ages\n1,18-30;>65;\n2,>65;18-30;\n")) == {"18-30>>65": 1, ">65>18-30": 1}

@@ -149,3 +149,13 @@ def test_bad_matrices(refusal):
 def test_a_matrix_in_a_data_frame(tally):
     frame = pd.DataFrame([[0, 7], [3, 0]], ["A", "B"], ["A", "B"])
     assert tally(nr.read(frame, winner="row")) == {"A>B": 7, "B>A": 3}
+
+
+def test_numbered_items_saved_with_decimals_in_one_column(read, tally):
+    assert tally(read("winner,loser\n1.0,2\n2.0,3\n")) == {"1>2": 1, "2>3": 1}
+    assert read("winner,loser\n1.0,2.0\n").items == ("1.0", "2.0")
+
+
+def test_a_matrix_with_totals(read, tally):
+    data = read(",A,B,Total\nA,0,2,2\nB,1,0,1\nTotal,1,2,3\n", winner="row")
+    assert tally(data) == {"A>B": 2, "B>A": 1}

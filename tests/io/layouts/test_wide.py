@@ -189,3 +189,35 @@ def test_bad_counts(refusal, count, cause):
 def test_an_option_of_another_layout_is_refused(refusal):
     assert "--winner" in refusal("A,B\n1,2\n", layout="ranks", winner="A")
     assert "Did you mean 'places'" in refusal("A,B\n1,2\n", layout="place")
+
+
+def test_a_column_that_numbers_the_rows_is_no_item_whatever_its_name(read):
+    text = "Befragte,A,B,C\n" + "".join(f"{n},2,1,3\n" for n in range(1, 6))
+    assert read(text).items == ("A", "B", "C")
+
+
+def test_items_may_be_named_like_an_id_or_a_count(read, refusal, tally):
+    assert tally(read("Student,Nurse,Pilot\n2,1,3\n2,1,3\n")) == {"Nurse>Student>Pilot": 2}
+    text = "Price,Frequency,Comfort\n2,1,3\n2,1,3\n"
+    assert "--count none" in refusal(text)
+    assert tally(read(text, count="none")) == {"Frequency>Price>Comfort": 2}
+
+
+def test_an_item_that_is_mostly_a_filler_is_not_taken_for_metadata(read, refusal, tally):
+    for filler in ("99", "x"):
+        text = f"A,B,C\n1,2,{filler}\n2,1,{filler}\n1,2,3\n"
+        assert "--missing" in refusal(text)
+        assert tally(read(text, missing=filler)) == {"A>B": 1, "B>A": 1, "A>B>C": 1}
+
+
+def test_a_stray_column_that_is_seldom_filled(refusal):
+    assert "--columns A,B,C" in refusal("A,B,C,pets\n" + "1,2,3,\n2,1,3,\n3,1,2,2\n" * 10)
+
+
+def test_two_names_in_one_place_are_pointed_out(read):
+    assert "'A|B'" in read("rank1,rank2\nA,B\nA|B,C\n").warnings[0]
+
+
+def test_names_with_commas_do_not_make_a_place_an_ordering(read, tally):
+    text = 'rank1,rank2\n"Doe, Jr.","Roe, Jr."\n"Roe, Jr.","Doe, Jr."\n'
+    assert tally(read(text)) == {"Doe, Jr.>Roe, Jr.": 1, "Roe, Jr.>Doe, Jr.": 1}

@@ -8,9 +8,9 @@ from noisyrank.data.arrays import Array
 from noisyrank.errors import listing
 from noisyrank.io.layouts.names import item_codes
 from noisyrank.io.options import Options
-from noisyrank.io.tables.numbers import is_blank, number
+from noisyrank.io.tables.numbers import is_blank
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import as_text, key
+from noisyrank.io.tables.text import key
 
 _EMPTY = {"undervote", "undervotes", "skipped", "noranking"}
 _OVERVOTE = {"overvote", "overvotes"}
@@ -24,16 +24,6 @@ def _repeats_in_rows(codes: Array) -> Array:
     same = (ascending[:, 1:] == ascending[:, :-1]) & (ascending[:, 1:] >= 0)
     np.put_along_axis(again, order[:, 1:], same, axis=1)
     return again
-
-
-def _without_decimals(items: list[str], codes: Array) -> tuple[list[str], Array]:
-    """Join 3.0 to 3, as a column of numbered items with gaps is often saved with decimals."""
-    if not all(number(item) % 1 == 0 for item in items):
-        return items, codes
-    names = [as_text(number(item)) if item.endswith((".0", ",0")) else item for item in items]
-    merged = sorted(set(names), key=lambda name: (number(name), name))
-    position = {name: code for code, name in enumerate(merged)}
-    return merged, np.array([*map(position.get, names), -1], dtype=np.int32)[codes]
 
 
 def _warn_of_fillers(table: Table, items: list[str], codes: Array) -> None:
@@ -64,7 +54,7 @@ def ballot_codes(table: Table, columns: list[int], options: Options) -> tuple[li
     texts = table.distinct(columns)
     overvotes = {text for text in texts if key(text) in _OVERVOTE}
     empty = {text for text in texts if key(text) in _EMPTY or text in ("-", "-99")}
-    items, codes = _without_decimals(*item_codes(table, columns, overvotes | empty))
+    items, codes = item_codes(table, columns, overvotes | empty)
     spoiled = table.convert(columns, overvotes.__contains__, bool)
     skipped = np.logical_or.accumulate((codes < 0) & ~spoiled, axis=1)
     table.warn((skipped & (codes >= 0)).any(axis=1), "Names after a skipped place moved up")

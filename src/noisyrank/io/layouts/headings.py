@@ -28,11 +28,11 @@ _NEUTRAL = re.compile(r"(|v|x|c|q|col|column|var|field)\d+")
 def is_identifier(heading: str) -> bool:
     """Return whether a column says who answered, or merely numbers the rows."""
     parts = words(heading)
+    if heading in ("", "#") or parts[-1:] == ["id"] or key(heading) in ("nr", "number"):
+        return True
     if parts[-1:] in (["no"], ["nr"], ["number"], ["num"]):
         parts.pop()
-    return (not key(heading) and not heading) or (
-        parts[-1:] == ["id"] or "".join(parts).removesuffix("id") in IDENTIFIERS
-    )
+    return "".join(parts).removesuffix("id") in IDENTIFIERS
 
 
 def is_background(heading: str) -> bool:
@@ -47,7 +47,8 @@ def speaks_of_scores(heading: str) -> bool:
 
 def speaks_of_order(heading: str) -> bool:
     """Return whether a heading says that its column holds a ranking."""
-    return bool(re.search(r"rank|order|ballot|prefer|priorit|^votes?$", key(heading)))
+    worded = re.search(r"rank|order|ballot|preference|priorit|^votes?$", key(heading))
+    return bool(worded) and "allthatapply" not in key(heading)
 
 
 def speaks_of_items(heading: str) -> bool:

@@ -1,5 +1,6 @@
 """Telling columns of ranks from other columns of numbers, such as ages, groups and ratings."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -27,7 +28,7 @@ def _share(rows: Array) -> float:
     return float(rows.mean()) if len(rows) else 0.0
 
 
-def tied_share(values: Array) -> float:
+def _tied_share(values: Array) -> float:
     """Return the share of the rows that hold a number twice."""
     return _share((np.diff(_answered(values), axis=1) == 0).any(axis=1))
 
@@ -71,24 +72,45 @@ def _in_range(values: Array) -> list[int]:
     return list(np.flatnonzero(kept))
 
 
-def item_columns(sample: Table, columns: list[int]) -> tuple[list[int], bool]:
-    """Return the columns that look like items, and whether their numbers look like ranks."""
-    columns = [column for column in columns if not is_identifier(sample.header[column])]
+def _numbers_the_rows(values: Array, width: int) -> bool:
+    return len(values) > width and bool((np.diff(values) > 0).all())
+
+
+def _with_empty_columns(sample: Table, columns: list[int]) -> list[int]:
+    """Return the columns, but an empty one only where it could be an item that nobody ranked."""
     filled = [column for column in columns if sample.cells[:, column].any()]
     if len(filled) < 2:
+        return []
+    last = filled[-1] + 1
+    remarks = last not in columns or re.search(
+        "comment|note|remark|mail", sample.header[last], re.I
+    )
+    return [column for column in columns if filled[0] <= column <= last - bool(remarks)]
+
+
+def item_columns(sample: Table, columns: list[int]) -> tuple[list[int], bool]:
+    """Return the columns that look like items, and whether their numbers look like ranks.
+
+    A column headed like an id or an age is an item only if the rankings are whole with it.
+    """
+    values = sample.convert(columns, rank_of, float)
+    serial = [_numbers_the_rows(column, len(columns)) for column in values.T]
+    numeric = [column for column, skip in zip(columns, serial, strict=True) if not skip]
+    named = _with_empty_columns(sample, [c for c in numeric if not is_identifier(sample.header[c])])
+    if not named:
         return [], False
-    # An empty column is an item that nobody ranked only if it touches the other items.
-    columns = [c for c in columns if filled[0] < c < filled[-1] or c in filled] + [
-        c for c in [filled[-1] + 1] if c in columns and _is_an_item_name(sample.header[c])
-    ]
-    plain = [column for column in columns if not is_background(sample.header[column])]
-    trials = []
-    for trial in (plain or columns, columns):
-        kept = [trial[position] for position in _in_range(rank_values(sample, trial))]
-        trials.append((strict_share(rank_values(sample, kept)) if len(kept) > 1 else -1, kept))
-    (plain_share, kept), (full_share, every) = trials
-    if full_share >= max(plain_share, 0.9) or plain_share < 0:
-        kept = every
+    plain = [column for column in named if not is_background(sample.header[column])]
+    with_ids = sorted({*named, *(c for c in numeric if sample.cells[:, c].any())})
+
+    def trial(chosen: list[int]) -> tuple[float, list[int]]:
+        inside = [chosen[position] for position in _in_range(rank_values(sample, chosen))]
+        return strict_share(rank_values(sample, inside)) if len(inside) > 1 else -1, inside
+
+    share, kept = trial(plain or named)
+    if (wider := trial(named))[0] >= max(share, 0.9) or share < 0:
+        share, kept = wider
+    if (wider := trial(with_ids))[0] > max(share, 0.9):
+        kept = wider[1]
     if len(kept) < 2 or looks_like_ratings(rank_values(sample, kept)):
         return (plain if len(plain) > 1 else []), False
     outside = [column for column in plain if column not in kept]
@@ -97,17 +119,13 @@ def item_columns(sample: Table, columns: list[int]) -> tuple[list[int], bool]:
     return kept, True
 
 
-def _is_an_item_name(heading: str) -> bool:
-    return not any(word in heading.casefold() for word in ("comment", "note", "remark", "mail"))
-
-
 def strict_parts(values: Array) -> Iterator[slice]:
-    """Yield the runs of columns that are rankings by themselves, where all together are tied.
+    """Yield the runs of columns that are rankings by themselves, where all together have ties.
 
     That is the mark of a stray column of small numbers, or of two questions side by side.
     """
     width = values.shape[1]
-    if width > 100 or len(values) < 2 or tied_share(values) <= 0.5:
+    if width > 100 or len(values) < 2 or _tied_share(values) <= (0.5 if len(values) < 20 else 0.1):
         return
     runs = {(start, stop) for cut in range(width) for start, stop in [(0, cut), (cut, width)]}
     runs |= {(start, width - trim) for start in range(1, 4) for trim in range(1, 4)}

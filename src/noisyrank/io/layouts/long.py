@@ -126,6 +126,11 @@ def read_long(table: Table, roles: Roles, options: Options) -> Rankings:
         ranks, scores = [], [table.column(options.score, "--score")]
     elif options.rank:
         ranks = [table.column(options.rank, "--rank")]
+    elif ranks and scores and key(table.header[ranks[0]]) in ("order", "position", "pos"):
+        choices = [(option("--rank", table.header[ranks[0]]), "it is the result")]
+        choices += [(option("--score", name), "add --best") for name in table.headings(scores)]
+        problem = f"column {table.header[ranks[0]]!r} could be the order of presentation."
+        raise doubt(table, problem, choices)
     if not found or not (ranks or scores):
         raise table.error(
             "a long table needs --item, and --rank or --score. The columns are "

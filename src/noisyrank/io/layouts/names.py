@@ -1,5 +1,6 @@
 """Cells that hold the names of items."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
@@ -9,8 +10,10 @@ from noisyrank.io.options import Options
 from noisyrank.io.tables.table import Table
 from noisyrank.io.tables.text import cleaned, in_name_order
 
+_WHOLE_WITH_DECIMAL = re.compile(r"\d+[.,]0")
 
-def missing_values(options: Options) -> set[str]:
+
+def _missing_values(options: Options) -> set[str]:
     """Return the values of --missing, in lower case."""
     values = options.missing or []
     values = values.split(",") if isinstance(values, str) else values
@@ -19,9 +22,16 @@ def missing_values(options: Options) -> set[str]:
 
 def without_missing(table: Table, columns: list[int], options: Options) -> None:
     """Empty the cells of these columns that --missing names."""
-    if missing := missing_values(options):
+    if missing := _missing_values(options):
         gone = table.convert(columns, lambda text: text.casefold() in missing, bool)
         table.cells[:, columns] = np.where(gone, 0, table.cells[:, columns])
+
+
+def _without_decimals(texts: list[str]) -> dict[str, str]:
+    """Return the name in each text. Numbered items in a column with gaps are often saved as 3.0."""
+    names = {text: text[:-2] if _WHOLE_WITH_DECIMAL.fullmatch(text) else text for text in texts}
+    mixed = len(set(names.values())) < len(names)
+    return names if mixed else dict(zip(texts, texts, strict=True))
 
 
 def item_codes(
@@ -32,7 +42,9 @@ def item_codes(
     for column in columns:
         present[table.cells[:, column]] = True
     found = {table.texts[code]: code for code in np.flatnonzero(present) if code}
-    items = in_name_order(name for name in found if name not in skipped)
+    names = _without_decimals([text for text in found if text not in skipped])
+    items = in_name_order(set(names.values()))
+    positions = {name: position for position, name in enumerate(items)}
     lookup = np.full(len(table.texts), -1, dtype=np.int32)
-    lookup[[found[name] for name in items]] = np.arange(len(items))
+    lookup[[found[text] for text in names]] = [positions[name] for name in names.values()]
     return items, lookup[table.cells[:, columns]]

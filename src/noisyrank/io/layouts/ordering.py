@@ -14,7 +14,7 @@ from noisyrank.data.rankings import Rankings
 from noisyrank.errors import listing
 from noisyrank.io.layouts.build import build_rankings
 from noisyrank.io.layouts.doubt import header_doubt
-from noisyrank.io.layouts.headings import speaks_of_order
+from noisyrank.io.layouts.headings import is_maybe_place, speaks_of_order
 from noisyrank.io.layouts.roles import Roles
 from noisyrank.io.options import Options
 from noisyrank.io.ragged import check_cells, padded
@@ -58,6 +58,8 @@ def _separator(texts: list[str]) -> str | None:
     """Return what stands between the items: the clearest mark that most orderings hold."""
     if texts and 2 * sum(text[0] + text[-1] == _LIST for text in texts) > len(texts):
         return _LIST
+    if texts and 2 * sum(text.endswith(";") for text in texts) > len(texts):
+        return ";"
     held = {mark: sum(mark in text[1:] for text in texts) for mark in _SEPARATORS}
     most = max(held.values())
     return next((mark for mark in _SEPARATORS if most and 2 * held[mark] >= most), None)
@@ -82,17 +84,18 @@ def ordering_evidence(sample: Table, column: int) -> bool | None:
     names = Counter(itertools.chain.from_iterable(rows))
     several = [row for row in rows if len(row) > 1]
     recurring = len(texts) == 1 or sum(n for n in names.values() if n > 1) >= names.total() / 2
-    worded = speaks_of_order(sample.header[column])
+    heading = sample.header[column]
+    worded = speaks_of_order(heading) and not is_maybe_place(heading)
     if not several or not (
         recurring or worded or (separator == ">" and 2 * len(several) > len(rows))
     ):
         return None
     if separator in (">", "≻"):
-        return worded or 4 * len(several) > len(rows)
+        return worded or 4 * len(several) > len(rows) or None
     alike = Counter(map(frozenset, several)).most_common(1)[0][1]
     if (alike > max(len(rows) / 2, 1)) or (worded and (recurring or separator != ",")):
         return True
-    return False if separator != "," else None
+    return None if separator == "," or is_maybe_place(heading) else False
 
 
 def _parse(

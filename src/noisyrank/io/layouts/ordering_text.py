@@ -1,11 +1,11 @@
 """Text with one ordering in each line, and the Condorcet Election Format that builds on it."""
 
-import io
 import re
 from collections import Counter
 from dataclasses import replace
 
 from noisyrank.data.rankings import Rankings
+from noisyrank.io.files import lines_of
 from noisyrank.io.layouts.ordering import read_orderings
 from noisyrank.io.layouts.roles import Roles
 from noisyrank.io.options import Options
@@ -72,7 +72,7 @@ def read_ordering_text(text: str, name: str, options: Options, suffix: str) -> R
         ordering = "" if line == "/EMPTY_RANKING/" else line
         return [ordering, amounts.get("*", "1"), amounts.get("^", "1"), tags]
 
-    lines = enumerate(map(cells, map(str.strip, io.StringIO(text, newline=None))), 1)
+    lines = enumerate(map(cells, map(str.strip, lines_of(text))), 1)
     table = from_rows(name, one_by_one((number, row) for number, row in lines if row))
     if not len(table):
         raise table.error("there are no rankings.")

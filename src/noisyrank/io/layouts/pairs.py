@@ -123,7 +123,7 @@ def _fitting(table: Table, found: list[Sides], winner: int) -> list[Sides]:
     won = sample.cells[:, [winner]]
     values = set(map(key, sample.distinct(winner)))
     held = [int(((sample.cells[:, s.first + s.second] == won) & (won > 0)).sum()) for s in found]
-    convincing = max(held) > 0.9 * np.count_nonzero(won) or (max(held) and len(values) > 4)
+    convincing = max(held) > 0.9 * int(np.count_nonzero(won)) or (any(held) and len(values) > 4)
     if convincing and not values <= {"0", "1", "2"}:
         return [sides for sides, hits in zip(found, held, strict=True) if hits == max(held)]
     headed = [s for s in found if values & set(map(key, table.headings(s.first + s.second)))]

@@ -6,6 +6,8 @@ from noisyrank.data.comparisons import Comparisons
 from noisyrank.data.rankings import Rankings
 from noisyrank.io.layouts.doubt import UnrecognisedError, doubt
 from noisyrank.io.layouts.long import is_tidy, looks_like_long, read_long
+from noisyrank.io.layouts.matrix import looks_like_matrix, read_matrix
+from noisyrank.io.layouts.pair_counts import looks_like_pair_counts, read_pair_counts
 from noisyrank.io.layouts.pairs import (
     has_plain_headings,
     lacks_only_a_winner,
@@ -14,12 +16,6 @@ from noisyrank.io.layouts.pairs import (
 )
 from noisyrank.io.layouts.questions import has_clear_question
 from noisyrank.io.layouts.roles import Roles
-from noisyrank.io.layouts.tallies import (
-    looks_like_matrix,
-    looks_like_pair_counts,
-    read_matrix,
-    read_pair_counts,
-)
 from noisyrank.io.layouts.wide import read_wide
 from noisyrank.io.options import Options
 from noisyrank.io.tables.table import Table

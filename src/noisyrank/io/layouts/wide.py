@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 
 from noisyrank.data.arrays import Array
 from noisyrank.data.rankings import Rankings
@@ -16,6 +17,7 @@ from noisyrank.io.layouts.item_columns import (
     looks_like_ratings,
     rank_values,
     strict_parts,
+    strict_share,
 )
 from noisyrank.io.layouts.names import without_missing
 from noisyrank.io.layouts.ordering import read_orderings
@@ -122,6 +124,15 @@ def _check_columns(table: Table, question: Question) -> None:
         raise doubt(table, "not all the columns of numbers seem to be one ranking.", choices)
 
 
+def _check_count(table: Table, question: Question, column: int) -> None:
+    """Stop if a column headed like a count fills the gaps in the ranks, as an item would."""
+    sample, name = sample_of(table), table.header[column]
+    alone = strict_share(rank_values(sample, question.columns))
+    if strict_share(rank_values(sample, [*question.columns, column])) > max(alone, 0.9):
+        choices = [("--count none", "it is an item"), (option("--count", name), "it is a count")]
+        raise doubt(table, f"column {name!r} could hold counts, or the ranks of an item.", choices)
+
+
 def _ranks(table: Table, question: Question, options: Options) -> Array:
     """Return each cell's rank, lowest best, with NaN for unranked."""
     columns = question.columns
@@ -162,9 +173,9 @@ def _check_ranks(table: Table, question: Question, values: Array) -> None:
         ends.append(
             ("and --columns A,B,...", f"unless all of {listing(question.labels)} are items")
         )
-    odd = (values < 1) | (values > size) | (values % 0.5 > 0)
-    sample = np.where(odd, np.nan, values)[:: -(-len(values) // 2000)]
-    strays = np.unique(values[odd])
+    seen = pd.unique(values.ravel(order="K"))
+    strays = seen[(seen < 1) | (seen > size) | (seen % 0.5 > 0)]
+    sample = values[:: -(-len(values) // 2000)]
     if (
         headings.speaks_of_scores(question.name)
         or len(strays) > 2
@@ -172,25 +183,33 @@ def _check_ranks(table: Table, question: Question, values: Array) -> None:
     ):
         raise doubt(table, "the numbers look like scores or ratings, not ranks from 1.", ends)
     if len(strays):
-        at, position = np.argwhere(odd)[0]
+        at, position = np.argwhere(np.isin(values, strays))[0]
         text = table.text(at, question.columns[position])
         problem = f"{text!r} is not a rank from 1 to {size}. Correct it if it is a slip."
         choices = [(option("--missing", text), "it means unranked"), *ends]
         raise table.error(menu(problem, choices), at, question.columns[position])
 
 
+def _skips_a_rank(values: Array) -> Array:
+    """Return which rows have no ties, and yet a rank above their number of ranks."""
+    skips = np.fmax.reduce(values, axis=1) > np.count_nonzero(values > 0, axis=1)
+    ordered = np.sort(values[skips], axis=1)
+    skips[skips] = ~(ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
+    return np.asarray(skips)
+
+
 def _read_ranks(table: Table, roles: Roles, options: Options, question: Question) -> Rankings:
     if question.guessed:
         _check_columns(table, question)
+        if roles.count is not None and options.count is None:
+            _check_count(table, question, roles.count)
     values = _ranks(table, question, options)
     codes = np.where(np.isnan(values), -1, np.arange(len(question.columns), dtype=np.int32))
     if "" in question.labels:
         raise table.error("a column of ranks has no heading to name its item.")
     if not options.best:
-        ordered = np.sort(values, axis=1)
-        skips = (ordered > np.arange(values.shape[1]) + 1).any(axis=1)
-        skips &= ~(np.diff(ordered, axis=1) == 0).any(axis=1)
-        table.warn(skips, "Skipped ranks were closed up")
+        values = values.astype(np.float32)
+        table.warn(_skips_a_rank(values), "Skipped ranks were closed up")
     if unused := [label for label, c in zip(question.labels, codes.T, strict=True) if c.max() < 0]:
         table.warnings.append(
             f"Nobody ranks {listing(unused)}. If no item, leave it out of --columns."

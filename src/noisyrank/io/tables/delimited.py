@@ -2,40 +2,27 @@
 
 import contextlib
 import csv
-import io
 import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
 
 from noisyrank.errors import NoisyRankError
-from noisyrank.io.tables.table import Table, from_rows
+from noisyrank.io.files import lines_of
+from noisyrank.io.tables.table import Table, check_width, from_rows
 
 _DELIMITERS = "\t;,|"
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _NO_DELIMITER = "\0"  # decoded text never holds it
 _DECLARATION = re.compile(r'"?sep=(.)"?(?=[\r\n])', re.I)
 _LINE_END = re.compile(r"\r\n?|\n")
-_BLOCK = 1 << 20
+_SAMPLE = 1 << 20
 _BATCH = 256  # small enough to stay in the processor's cache
 _LONGEST_CELL = 1 << 24
 
 
 class _QuoteError(NoisyRankError):
     """The quotation marks of a row do not pair up."""
-
-
-def _lines(text: str) -> Iterator[str]:
-    """Return the lines with their ends, without a second copy of a large text."""
-
-    def blocks() -> Iterator[io.StringIO]:
-        start = 0
-        while start < len(text):
-            stop = text.find("\n", start + _BLOCK) + 1 or len(text)
-            yield io.StringIO(text[start:stop], newline="")
-            start = stop
-
-    return itertools.chain.from_iterable(blocks())
 
 
 def _is_one_column(sample: str) -> bool:
@@ -54,7 +41,7 @@ def _find_delimiter(sample: str) -> str:
     """Return the delimiter that splits the most rows, and then the most into equal numbers."""
 
     def merit(delimiter: str) -> tuple[float, int]:
-        reader = csv.reader(_lines(sample), delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(lines_of(sample), delimiter=delimiter, skipinitialspace=True)
         widths = [len(row) for row in itertools.islice(filter(None, reader), 200)]
         split = Counter(width for width in widths if width > 1)
         first = next((width for width in widths if width > 1), 0)
@@ -65,7 +52,7 @@ def _find_delimiter(sample: str) -> str:
 
 
 def _batches(text: str, name: str, delimiter: str) -> Iterator[tuple[list[int], list[list[str]]]]:
-    reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(lines_of(text), delimiter=delimiter, skipinitialspace=True, strict=True)
 
     def starts(first: int, rows: list[list[str]]) -> list[int]:
         heights = (1 + sum(len(_LINE_END.findall(cell)) for cell in row) for row in rows)
@@ -104,9 +91,11 @@ def read_delimited(text: str, name: str, delimiter: str | None) -> Table:
         delimiter, text = delimiter or declared[1], text[declared.end() :]
     with _long_cells():
         delimiter = _NAMED.get(delimiter.lower(), delimiter) if delimiter else None
-        delimiter = delimiter or _find_delimiter(text[:_BLOCK])
+        delimiter = delimiter or _find_delimiter(text[:_SAMPLE])
         if len(delimiter) != 1 or delimiter in '"\r\n':
             raise NoisyRankError(f"--delimiter must be one character or 'tab', not {delimiter!r}.")
+        opening = csv.reader(lines_of(text[:_SAMPLE]), delimiter=delimiter, skipinitialspace=True)
+        check_width(name, len(next(opening, [])))  # before a huge line is split
         try:
             table = from_rows(name, _batches(text, name, delimiter))
         except _QuoteError:

@@ -13,7 +13,7 @@ from noisyrank.io.tables.text import key
 _SEARCHED_ROWS = 30
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 _REMARK = re.compile(r"#\s|.*:$|(source|notes?):", re.I)
-_TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average"}
+TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _SURE_HEADINGS = [{"winner", "loser"}, {"left", "right", "winner"}, {"item", "rank"}]
 
 
@@ -118,7 +118,7 @@ def _without_footer(table: Table) -> Table:
     for row in range(len(table) - 1, max(len(table) - 6, 0), -1):
         text, *rest = filter(None, table.row(row))
         remark = not rest and len(table.header) > 1
-        total = key(text) in _TOTALS and all(map(_NUMBER.fullmatch, rest))
+        total = key(text) in TOTALS and all(map(_NUMBER.fullmatch, rest))
         code = next(filter(None, table.cells[row]))
         if not (remark or total) or text in table.header or (table.cells[:row] == code).any():
             break
@@ -143,7 +143,9 @@ def with_header(grid: Table, header_row: int | None) -> Table:
         grid.notes.append(f"Blank rows skipped: {inner:,}.")
     if sizes.max() > 1 and not grid.header and header_row is None:
         lone = np.flatnonzero(sizes == 1)
-        remarks = lone[grid.take(lone).convert(0, lambda text: text.startswith("# "), bool)]
+        remarks = lone[
+            grid.take(lone).convert(0, lambda text: text.startswith(("# ", "```")), bool)
+        ]
         kept[remarks] = False
         if len(remarks):
             grid.notes.append(f"Comment lines skipped: {len(remarks):,}.")

@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+import unicodedata
 
 import numpy as np
 
@@ -34,7 +35,8 @@ def is_blank(text: str) -> bool:
 
 def number(text: str, decimal: str | None = None) -> float:
     """Return the value of a text, or NaN. `decimal` is the mark that decides 1,234 and 1.234."""
-    text = text.replace("−", "-")
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("−", "-")
     grouped = _GROUPED.fullmatch(text)
     if grouped and not (_EITHER.fullmatch(text) and decimal in (None, grouped[1])):
         text = text.replace(grouped[1], "")

@@ -1,6 +1,5 @@
 """Tables whose columns are already named: JSON Lines, JSON arrays and DataFrames."""
 
-import io
 import json
 import re
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from noisyrank.errors import NoisyRankError
+from noisyrank.io.files import lines_of
 from noisyrank.io.ragged import check_cells
 from noisyrank.io.tables.table import Table, from_codes, from_rows, one_by_one
 from noisyrank.io.tables.text import as_text, cleaned
@@ -55,8 +55,8 @@ def read_json(text: str, name: str) -> Table:
     whole = _is_one_array(text)
 
     def rows() -> Iterator[tuple[int, list[str]]]:
-        lines = enumerate(() if whole else io.BytesIO(text.encode()), 1)
-        records = ((n, _parse(line.decode().strip(), name, n)) for n, line in lines if line.strip())
+        lines = enumerate(() if whole else lines_of(text), 1)
+        records = ((n, _parse(line.strip(), name, n)) for n, line in lines if line.strip())
         for number, record in enumerate(_parse(text, name, 1), 1) if whole else records:
             fields = record if isinstance(record, dict) else {"ordering": record}
             columns = [header.setdefault(field, len(header)) for field in fields]

@@ -31,7 +31,7 @@ def _has_qualtrics_labels(table: Table) -> bool:
 
 def _without_question(labels: list[str]) -> tuple[str, list[str]]:
     """Split labels such as "Rank these - Tea" into their shared wording and the rest."""
-    parts = [label.split(" - ") for label in labels]
+    parts = [re.split(" [-–—] ", label) for label in labels]
     shared = 0
     while all(len(part) > shared + 1 and part[shared] == parts[0][shared] for part in parts):
         shared += 1

@@ -141,6 +141,12 @@ class Table:
             )
 
 
+def check_width(name: str, width: int) -> None:
+    """Refuse a row that has too many cells."""
+    if width > MAX_COLUMNS:
+        raise NoisyRankError(f"{name}: a row is over the limit of {MAX_COLUMNS:,} columns.")
+
+
 def from_codes(name: str, cells: Array, raw: Sequence[str], lines: Any, widths: Any) -> Table:
     """Return the table whose cells are codes into `raw`, which starts with the empty text."""
     merged, texts = pd.factorize(np.fromiter(map(cleaned, raw), object, len(raw)))
@@ -157,10 +163,7 @@ def from_rows(name: str, batches: Iterable[tuple[Iterable[int], list[list[str]]]
     for numbers, rows in batches:
         lengths = list(map(len, rows))
         width = max(width, *lengths)
-        if width > MAX_COLUMNS:
-            raise NoisyRankError(
-                f"{name}: {width:,} columns are over the limit of {MAX_COLUMNS:,}."
-            )
+        check_width(name, width)
         check_cells(name, len(widths) + len(rows), width)
         lines.extend(numbers)
         widths.extend(lengths)

@@ -23,14 +23,19 @@ def guarded(text: str) -> str:
     return "'" + text if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
 
 
-def cleaned(text: str) -> str:
-    """Return a cell without outer spaces, invisible characters or a guard against formulas."""
+def normalised(text: str) -> str:
+    """Return a text without outer spaces or invisible characters, and with composed accents."""
     if not text.isascii():
         text = text.encode(errors="replace").decode()  # JSON can spell half a character
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = text.strip()
+    return text.strip()
+
+
+def cleaned(text: str) -> str:
+    """Return a cell normalised, and without a guard against formulas."""
+    text = normalised(text)
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 

@@ -1,0 +1,63 @@
+"""How the time and memory of reading rankings grow with the number of rows."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from harness import Row, best_of, duration, process_cost
+
+import noisyrank as nr
+
+SIZES = (100_000, 1_000_000)
+ITEMS = np.array([f"item {letter}" for letter in "ABCDEFGHIJ"], dtype=object)
+ALLOWED_GROWTH = 12  # for ten times the rows; larger tables fit the processor's cache less well
+
+_READ = "import sys, noisyrank as nr; nr.read(sys.argv[1])"
+
+
+def _table(layout: str, rows: int) -> pd.DataFrame:
+    """Return random rankings of ten items, nearly all different, with a column of ids."""
+    orders = np.random.default_rng(0).random((rows, len(ITEMS))).argsort(axis=1)
+    if layout == "ranks":
+        table = pd.DataFrame(orders + 1, columns=ITEMS)
+    else:
+        table = pd.DataFrame(ITEMS[orders[:, :5]], columns=[f"rank{n}" for n in range(1, 6)])
+    return table.rename_axis("id")
+
+
+def _growth(layout: str, work: str) -> Row:
+    """Measure reading alone: its time after imports, and its memory above that of a tiny file."""
+    times, peaks = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "rankings.csv"
+        _table(layout, 100).to_csv(path)
+        _, baseline = process_cost([sys.executable, "-c", _READ, path])
+        for rows in SIZES:
+            _table(layout, rows).to_csv(path)
+            seconds, data = best_of(lambda: nr.read(path), warm_up=False)
+            if data.n != rows:
+                raise RuntimeError(f"Read {data.n} of {rows} rankings.")
+            times.append(seconds)
+            peaks.append(process_cost([sys.executable, "-c", _READ, path])[1] - baseline)
+    slower, larger = times[1] / times[0], peaks[1] / peaks[0]
+    return Row(
+        f"Reading {work}, a million rows",
+        "a tenth of the rows",
+        f"linear: at most {ALLOWED_GROWTH} times the time and memory",
+        f"{slower:.1f} times the time ({duration(times[1])}), "
+        f"{larger:.1f} times the memory ({peaks[1] / 1e6:,.0f} MB)",
+        max(slower, larger) <= ALLOWED_GROWTH,
+    )
+
+
+def reading_ranks() -> Row:
+    return _growth("ranks", "ranks of 10 items")
+
+
+def reading_ballots() -> Row:
+    return _growth("places", "top-5 ballots")
+
+
+CASES = [reading_ranks, reading_ballots]

@@ -1,0 +1,105 @@
+"""Win matrices: a row and a column for each item."""
+
+import numpy as np
+
+from noisyrank.data.comparisons import FIRST, SECOND, Comparisons
+from noisyrank.errors import choose, listing
+from noisyrank.io.layouts.build import build_comparisons
+from noisyrank.io.layouts.doubt import doubt
+from noisyrank.io.layouts.names import without_missing
+from noisyrank.io.layouts.roles import Roles
+from noisyrank.io.options import Options
+from noisyrank.io.tables.header import TOTALS
+from noisyrank.io.tables.numbers import amounts, is_blank, number
+from noisyrank.io.tables.table import Table
+from noisyrank.io.tables.text import key
+
+
+def _named_rows(table: Table) -> list[int] | None:
+    """Return the column of each row's item, if the first or last column holds headings."""
+    width = len(table.header)
+    if not 2 <= len(table) < width:
+        return None
+    for edge in (0, width - 1):
+        for spelling in (str, str.casefold):
+            columns = {spelling(name): c for c, name in enumerate(table.header) if c != edge}
+            found = [columns.get(spelling(table.text(row, edge)), -1) for row in range(len(table))]
+            if min(found) >= 0 and len(set(found)) == len(found):
+                return found
+    return None
+
+
+def _is_bare_square(table: Table) -> bool:
+    """Return whether the table is a square of numbers with nothing on its diagonal."""
+    if len(table.header) != len(table) or len(table) < 2 or np.isnan(number(table.text(1, 0))):
+        return False
+    diagonal = table.texts[np.diagonal(table.cells)]
+    return all(is_blank(text) or number(text) == 0 for text in diagonal)
+
+
+def looks_like_matrix(table: Table) -> bool:
+    """Return whether both edges have the same names, or a square has an empty diagonal."""
+    if (own := _named_rows(table)) is None:
+        return len(table) > 2 and _is_bare_square(table)
+    numbered = all(table.header[column].isdigit() for column in own)
+    return not numbered or len(table) + 1 == len(table.header)
+
+
+def _own_columns(table: Table) -> list[int]:
+    """Return the column of each row's item. No other column may hold numbers, but totals."""
+    own = _named_rows(table)
+    if own is None and _is_bare_square(table):
+        return list(range(len(table)))
+    others = [c for c in range(1, len(table.header)) if c not in (own or ())]
+    others = [c for c in others if key(table.header[c]) not in TOTALS]
+    if own is None or not np.isnan(table.convert(others, number, float)).all():
+        odd = sorted(set(table.header[1:]) ^ set(table.distinct(0)))
+        raise table.error(
+            "a win matrix needs one row and one column for each item, with the same names"
+            + (f"; only one edge has {listing(odd)}" if odd else "")
+            + ". If these are ranks, pass --layout ranks."
+        )
+    return own
+
+
+def read_matrix(table: Table, _: Roles, options: Options) -> Comparisons:
+    """Return the comparisons of a square table of wins."""
+    options.refuse(["count", "weight", "judge"], "a win matrix")
+    if key(table.text(-1, 0)) == key(table.header[-1]) in TOTALS:
+        table.notes.append("The last row and column were taken for totals.")
+        table = table.take(slice(-1))
+    own = _own_columns(table)
+    columns = sorted(own)
+    items, row_items = table.headings(columns), np.searchsorted(columns, own)
+    without_missing(table, columns, options)
+    diagonal = np.arange(len(table)), own
+    table.cells[diagonal] *= [text.lower() != "x" for text in table.texts[table.cells[diagonal]]]
+    counts = amounts(table, columns, "count")
+    rows, others = np.nonzero(counts > 0)
+    if not len(rows):
+        raise table.error("the matrix holds no wins.")
+    if options.winner is None:
+        pick = int(np.argmax(row_items[rows] != others))
+        one, two = items[row_items[rows[pick]]], items[others[pick]]
+        times = f"{counts[rows[pick], others[pick]]:g} times"
+        choices = [
+            ("--winner row", f"{one!r} beat {two!r} {times}"),
+            ("--winner column", f"{two!r} beat {one!r} {times}"),
+            ("--layout ranks", "each row is one judge's ranks"),
+        ]
+        problem = "this looks like a win matrix, which does not say whether rows beat columns."
+        raise doubt(table, problem, choices)
+    edge = choose("--winner for a matrix", options.winner, ("row", "column"))
+    if blanks := np.isnan(counts).sum() - np.isnan(counts[diagonal[0], row_items]).sum():
+        table.notes.append(f"Empty cells off the diagonal, read as 0: {blanks:,}.")
+    return build_comparisons(
+        table.take(rows),
+        Roles(None, None, [], [], None, declined=True),
+        range(len(table.header)),
+        f"matrix: each cell counts the wins of its {edge}",
+        items,
+        row_items[rows],
+        others,
+        np.full(len(rows), FIRST if edge == "row" else SECOND, dtype=np.int8),
+        tallies=counts[rows, others],
+    )

@@ -1,0 +1,96 @@
+"""Comparisons that are already counted: a row for each pair, with the wins of both items."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from noisyrank.data.comparisons import FIRST, SECOND, Comparisons
+from noisyrank.errors import listing
+from noisyrank.io.layouts.build import build_comparisons
+from noisyrank.io.layouts.names import without_missing
+from noisyrank.io.layouts.outcomes import TIES
+from noisyrank.io.layouts.roles import Roles
+from noisyrank.io.layouts.sides import SIDES, Sides, choose_sides, named_sides, paired_columns
+from noisyrank.io.options import Options
+from noisyrank.io.tables.numbers import amounts
+from noisyrank.io.tables.table import Table
+from noisyrank.io.tables.text import key, words
+
+_WIN_WORDS = {"wins", "win", "won", "count", "n", "votes", "nwins", "numwins", "freq"}
+_LOSSES = {"losses", "loss", "lost"}
+
+
+def _win_columns(table: Table, free: list[int]) -> list[int]:
+    """Return the columns of the first side's wins and of the second's, or none."""
+    for sides in paired_columns(table, free, SIDES):
+        if sides.stem in _WIN_WORDS or "wins" in words(table.header[sides.first[0]]):
+            return sides.first + sides.second
+    wins, losses = table.named({"wins", "won"}), table.named(_LOSSES)
+    return wins + losses if len(wins) == len(losses) == 1 else []
+
+
+def looks_like_pair_counts(table: Table, roles: Roles, options: Options) -> bool:
+    """Return whether the headings name two contestants and the wins of each."""
+    free = roles.free(table)
+    wins = _win_columns(table, free)
+    others = [column for column in free if column not in wins]
+    return bool(wins and (options.left or paired_columns(table, others, SIDES)))
+
+
+def _sides(table: Table, options: Options, others: list[int], wins: list[int]) -> Sides:
+    if named := named_sides(table, options):
+        return named
+    found = paired_columns(table, others, SIDES)
+    if not found:
+        raise table.error(
+            "name the two items with --left and --right; the columns are "
+            f"{listing(table.header, 20)}."
+        )
+    marks = [sides.marks for sides in paired_columns(table, wins[:2], SIDES)]
+    return choose_sides(table, [sides for sides in found if sides.marks in marks] or found)
+
+
+def read_pair_counts(table: Table, roles: Roles, options: Options) -> Comparisons:
+    """Return the comparisons of a table with a pair and its wins in each row."""
+    options.refuse(["count"], "counts per pair")
+    free = roles.free(table)
+    if options.columns:
+        wins = table.columns(options.columns, "--columns")
+        outcomes = list(range(len(wins)))
+    else:
+        ties = table.named(TIES)
+        wins = _win_columns(table, free)
+        outcomes = [FIRST, SECOND, *(TIES[key(name)] for name in table.headings(ties))]
+        wins += ties if wins else []
+    if not 2 <= len(wins) <= 4:
+        raise table.error(
+            "name the wins of the first item, those of the second, and any ties, as in "
+            "--columns wins_a,wins_b,ties."
+        )
+    sides = _sides(table, options, [column for column in free if column not in wins], wins)
+    without_missing(table, wins, options)
+    counts = amounts(table, wins, "count")
+    empty = ~(counts > 0).any(axis=1)
+    diagonal = sides.meets_itself(table) & empty
+    silent = np.isnan(counts).all(axis=1) & ~diagonal
+    kept = ~(diagonal | silent)
+    table.warn(silent, "Left out rows with no counts")
+    table.warn(np.isnan(counts).any(axis=1) & kept, "Empty counts were read as 0")
+    table, counts = table.take(kept), counts[kept]
+    items, first, second = sides.contestants(table)
+    rows, kinds = np.nonzero(counts > 0)
+    note = (
+        f"pair-counts: {listing(table.headings(sides.first + sides.second))} with their wins in "
+        f"{listing(table.headings(wins))}"
+    )
+    return build_comparisons(
+        table.take(rows),
+        replace(roles, count=None),  # a count beside the wins is their total
+        sides.first + sides.second + wins,
+        note,
+        items,
+        first[rows],
+        second[rows],
+        np.array(outcomes, dtype=np.int8)[kinds],
+        tallies=counts[rows, kinds],
+    )
