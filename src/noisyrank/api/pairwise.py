@@ -125,7 +125,7 @@ def _with_needed_prior(settings: Settings, groups: Sequence[Pairs]) -> tuple[Set
     if one_sided := sum(not pairs.strong for pairs in groups):
         shared = (
             f"{one_sided:,} of {len(groups):,} groups have no finite maximum likelihood. {prior} "
-            "for all of them and for the rest, so that they stay comparable."
+            "for every group, so that they stay comparable."
         )
         return fallback, [shared] * (len(groups) > 1)
     extended = settings.position_bias or settings.ties == "davidson"

@@ -19,6 +19,7 @@ from noisyrank.pairwise.settings import Settings
 
 _MOST_FOR_CHAIN = 100_000  # comparisons
 _FEW_UNITS = 10
+_MOST_LEVERAGE = 0.9
 _TINY = 1e-12
 
 
@@ -119,7 +120,6 @@ class _Signs:
     incidence: sparse.csr_array  # items by cells
     copies: Array
     variances: Array
-    inflation: float
 
     @classmethod
     def of(cls, model: BradleyTerry, units: Units, variances: Array, freedom: int) -> _Signs:
@@ -127,11 +127,16 @@ class _Signs:
         live = pairs.tallies.sum(axis=1) > 0
         loadings = units.loadings @ pairs.by_observation(np.outer(live, np.ones(3)))
         residuals = units.loadings @ pairs.by_observation(model.residuals() * live[:, None])
-        # Fitting has already shrunk the residuals, most where one unit fills a cell.
-        shares = (units.copies @ loadings.power(2))[live] / pairs.tallies.sum(axis=1)[live] ** 2
-        inflation = 1 + (live.sum() - freedom) * shares.mean() / freedom
-        incidence = pairs.incidence().T.tocsr()
-        return cls(model, residuals.T.tocsr(), incidence, units.copies, variances, inflation)
+        # Fitting has shrunk each residual by its leverage, which is undone here. A cell's leverage
+        # is about its share of the information on its two items; all sum to the parameters.
+        incidence, totals = pairs.incidence(), pairs.tallies.sum(axis=1)
+        touches, curvature = abs(incidence), model.curvature
+        leverage = curvature * (touches @ (1 / np.maximum(touches.T @ curvature, _TINY)))
+        leverage *= (live.sum() - freedom) / leverage.sum()
+        factors = loadings @ sparse.diags_array(leverage / np.where(live, totals, 1.0))
+        factors.data = (1 - factors.data.clip(0, _MOST_LEVERAGE)) ** -0.5
+        restored = residuals.multiply(factors).T.tocsr()
+        return cls(model, restored, incidence.T.tocsr(), units.copies, variances)
 
     def __call__(self, rng: np.random.Generator) -> float:
         whole = np.ceil(self.copies).astype(np.int64)
@@ -139,4 +144,4 @@ class _Signs:
         cells = self.residuals @ ((2 * heads - whole) * np.sqrt(self.copies / whole.clip(1)))
         gradient = np.append(self.incidence @ cells, [0.0, 0.0])
         absorbed = gradient @ self.model.solve(gradient, 1e-6)[0]
-        return float(self.inflation * ((cells**2 / self.variances).sum() - absorbed))
+        return float((cells**2 / self.variances).sum() - absorbed)

@@ -27,6 +27,8 @@ OT, HG, LINEAR_OT, EXPONENTIAL_HG, MAXENT, POSITIVE_HG, EXPONENTIAL_MAXENT = ran
 ) = range(12)
 DONE, TIED, UP_ABOVE_DOWNS, STUCK = range(4)
 
+Span = tuple[int, int]  # a tableau's stretch of `active`; a slice would cost a reference count
+
 _MOST_REPAIRS = 10**6
 
 
@@ -39,28 +41,33 @@ def layout(tableaux: Tableaux) -> tuple[Array, Array, Array, Array]:
 
 
 @kernel
-def _rank_candidates(marks: Array, top: int, size: int, own: Array, x: Array, costs: Array) -> None:
-    """Set the cost of the candidates that strict domination lets win to 0, of the others to inf."""
+def _strict_chances(
+    marks: Array, top: int, size: int, active: Array, span: Span, x: Array, out: Array
+) -> float:
+    """Set `out` to 1 for the candidates that win by strict domination; return their number."""
     for row in range(size):
-        costs[row] = 0.0
+        out[row] = 0.0
     alive, ceiling = size, np.inf
     while alive > 1:
         level = -np.inf
-        for c in own:
-            if level < x[c] < ceiling:
-                level = x[c]
+        for place in range(*span):
+            if level < x[active[place]] < ceiling:
+                level = x[active[place]]
         if level == -np.inf:
-            return
+            break
         fewest = np.inf
         for row in range(size):
-            for c in own:
-                if x[c] == level:  # tied constraints pool their marks
-                    costs[row] += marks[top + row, c]
-            fewest = min(fewest, costs[row])
+            for place in range(*span):
+                if x[active[place]] == level:  # tied constraints pool their marks
+                    out[row] += marks[top + row, active[place]]
+            fewest = min(fewest, out[row])
         alive, ceiling = 0, level
         for row in range(size):
-            alive += costs[row] == fewest
-            costs[row] = 0.0 if costs[row] == fewest else np.inf
+            alive += out[row] == fewest
+            out[row] = 0.0 if out[row] == fewest else np.inf
+    for row in range(size):
+        out[row] = out[row] == 0
+    return alive
 
 
 @kernel
@@ -69,30 +76,31 @@ def _weight(strategy: int, x: float) -> float:
         return max(x, 0.0)
     if strategy == POSITIVE_HG:
         return max(x, 1.0)
-    if strategy in (EXPONENTIAL_HG, EXPONENTIAL_MAXENT):
+    if strategy == EXPONENTIAL_HG or strategy == EXPONENTIAL_MAXENT:
         return np.exp(min(x, 600.0))
     return x
 
 
 @kernel
-def chances(
-    marks: Array, top: int, size: int, own: Array, strategy: int, x: Array, out: Array
+def _weighted_chances(
+    marks: Array,
+    top: int,
+    size: int,
+    active: Array,
+    span: Span,
+    x: Array,
+    out: Array,
+    strategy: int,
 ) -> float:
-    """Fill `out` in proportion to each candidate's chance at disharmonies `x`; return the sum."""
-    if strategy == OT:
-        _rank_candidates(marks, top, size, own, x, out)
-    else:
-        for row in range(size):
-            out[row] = 0.0
-        for c in own:
-            weight = _weight(strategy, x[c])
-            for row in range(size):
-                out[row] += weight * marks[top + row, c]
+    """Fill `out` in proportion to each candidate's chance; return the sum."""
     lowest, total = np.inf, 0.0
     for row in range(size):
-        lowest = min(lowest, out[row])
+        cost = 0.0
+        for place in range(*span):
+            cost += _weight(strategy, x[active[place]]) * marks[top + row, active[place]]
+        out[row], lowest = cost, min(lowest, cost)
     for row in range(size):
-        if strategy in (MAXENT, EXPONENTIAL_MAXENT):
+        if strategy == MAXENT or strategy == EXPONENTIAL_MAXENT:
             out[row] = np.exp(lowest - out[row])
         else:  # sums that differ only by rounding are tied
             out[row] = out[row] - lowest <= 1e-14 * abs(lowest)
@@ -105,7 +113,7 @@ def average_chances(
     marks: Array,
     top: int,
     size: int,
-    own: Array,
+    active: Array,
     strategy: int,
     weights: Array,
     noise: float,
@@ -113,11 +121,14 @@ def average_chances(
     rng: np.random.Generator,
 ) -> Array:
     """Return the chances of one tableau's candidates, averaged over draws of the noise."""
-    x, out, mean = weights.copy(), np.empty(size), np.zeros(size)
+    x, out, mean, span = weights.copy(), np.empty(size), np.zeros(size), (0, len(active))
     for _ in range(draws):
-        for c in own:
+        for c in active:
             x[c] = weights[c] + noise * rng.standard_normal()
-        total = chances(marks, top, size, own, strategy, x, out)
+        if strategy == OT:
+            total = _strict_chances(marks, top, size, active, span, x, out)
+        else:
+            total = _weighted_chances(marks, top, size, active, span, x, out, strategy)
         for row in range(size):
             mean[row] += out[row] / total
     for row in range(size):
@@ -241,10 +252,14 @@ def learn(
     for correct in data:
         tableau = tableau_of[correct]
         top, size = starts[tableau], starts[tableau + 1] - starts[tableau]
-        deciding = active[active_starts[tableau] : active_starts[tableau + 1]]
-        for c in deciding:
-            x[c] = r[c] + noise * rng.standard_normal()
-        left = chances(marks, top, size, deciding, strategy, x, out) * rng.random()
+        span = (active_starts[tableau], active_starts[tableau + 1])
+        for place in range(*span):
+            x[active[place]] = r[active[place]] + noise * rng.standard_normal()
+        if strict:
+            left = _strict_chances(marks, top, size, active, span, x, out)
+        else:
+            left = _weighted_chances(marks, top, size, active, span, x, out, strategy)
+        left *= rng.random()
         chosen = top
         for row in range(size - 1):
             left -= out[row]
@@ -253,7 +268,8 @@ def learn(
             continue
         step = plasticity * (1 + plasticity_noise * rng.standard_normal())
         if rule == SYMMETRIC_ALL:
-            for c in deciding:
+            for place in range(*span):
+                c = active[place]
                 surplus = marks[chosen, c] - marks[correct, c]
                 move = np.sign(surplus) if strict else surplus
                 r[c] += step * own[c] * (move - abs(move) * leak * r[c])

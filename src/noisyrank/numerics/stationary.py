@@ -10,22 +10,52 @@ from noisyrank.numerics.compiled import kernel
 
 _ELIMINATE_AT_ONCE = 300
 _ELIMINATE_AT_MOST = 2000
+_FEW_LINKS = 8  # per state, on average
+_UNSETTLED = (
+    "The random walk of Rank Centrality does not settle on these comparisons: they link the items "
+    "too weakly. Use --method bradley-terry."
+)
 
 
 def log_stationary(rates: sparse.csr_array) -> Array:
     """Return the log of the stationary distribution, given the rates from row to column."""
-    k = rates.shape[0]
+    k, leaving = rates.shape[0], rates.sum(axis=1)
+    if not (leaving > 1e-300).all():
+        raise NoisyRankError(_UNSETTLED)
     if k <= _ELIMINATE_AT_ONCE:
         logs = _eliminate(rates.toarray())
+    elif rates.nnz <= _FEW_LINKS * k:
+        logs = _thin_out(rates, leaving)
     else:
-        leaving = rates.sum(axis=1)
         jumps = (sparse.diags_array(1 / leaving) @ rates).T.tocsr()
         visits, settled = _iterate(jumps)
         if not settled and k <= _ELIMINATE_AT_MOST:
             logs = _eliminate(rates.toarray())
         else:
             logs = np.log((visits if settled else _solve(jumps, visits)) / leaving)
+    if not np.isfinite(logs).all():
+        raise NoisyRankError(_UNSETTLED)
     return logs - special.logsumexp(logs)
+
+
+def _thin_out(rates: sparse.csr_array, leaving: Array) -> Array:
+    """Return unnormalised logs from the chain that skips a set of states with no link between them.
+
+    Like `_eliminate` this never subtracts, so it copes with ladders, on which a walk is slow.
+    """
+    k, links = len(leaving), (rates + rates.T).tocsr()
+    crowding = np.diff(links.indptr) + np.arange(k) * 0.6180339887 % 1  # the fraction breaks ties
+    skipped = crowding < np.minimum.reduceat(crowding[links.indices], links.indptr[:-1])
+    gone, kept = np.flatnonzero(skipped), np.flatnonzero(~skipped)
+    entering = (rates[kept][:, gone] @ sparse.diags_array(1 / leaving[gone])).tocsc()
+    shorter = rates[kept][:, kept] + entering @ rates[gone][:, kept]
+    logs = np.empty(k)
+    logs[kept] = log_stationary((sparse.triu(shorter, 1) + sparse.tril(shorter, -1)).tocsr())
+    if not np.diff(entering.indptr).all():
+        raise NoisyRankError(_UNSETTLED)
+    flows = logs[kept][entering.indices] + np.log(entering.data)
+    logs[gone] = np.logaddexp.reduceat(flows, entering.indptr[:-1])
+    return logs
 
 
 @kernel
@@ -78,13 +108,7 @@ def _solve(jumps: sparse.csr_array, guess: Array) -> Array:
     system = (sparse.eye_array(k, format="csr") - jumps)[rest][:, rest]
     target = jumps[:, [anchor]].toarray()[rest, 0] * guess[anchor]
     visits = guess.copy()
-    if jumps.nnz > 6 * k:  # factors of a well-linked graph would fill up
-        visits[rest] = linalg.lgmres(system, target, guess[rest], rtol=1e-13, maxiter=200)[0]
-    else:
-        visits[rest] = linalg.spsolve(system.tocsc(), target)
-    if not (np.isfinite(visits).all() and _balanced(visits, jumps @ visits, 1e-9)):
-        raise NoisyRankError(
-            "The random walk of Rank Centrality does not settle on these comparisons: they link "
-            "the items too weakly. Use --method bradley-terry."
-        )
+    visits[rest] = linalg.lgmres(system, target, guess[rest], rtol=1e-13, maxiter=200)[0]
+    if not _balanced(visits, jumps @ visits, 1e-10):
+        raise NoisyRankError(_UNSETTLED)
     return visits

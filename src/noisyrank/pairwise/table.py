@@ -38,6 +38,7 @@ def score_table(
     elif replicates is not None and settings.method != BRADLEY_TERRY:
         errors = intervals.replicate_errors(intervals.scaled(replicates, component, settings))
         asked[:] = True
+    errors[:, ~(errors[2] > errors[1])] = np.nan  # a share can round to exactly 0 or 1
     rank = ranks.point_ranks(values, component)
     lower = upper = ahead = np.full(k, np.nan)
     order = np.lexsort((np.array(estimate.items, dtype=object), rank, component))
