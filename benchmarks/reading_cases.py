@@ -6,15 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import Row, best_of, duration, process_cost
-
-import noisyrank as nr
+from harness import Row, duration, process_cost
 
 SIZES = (100_000, 1_000_000)
 ITEMS = np.array([f"item {letter}" for letter in "ABCDEFGHIJ"], dtype=object)
 ALLOWED_GROWTH = 12  # for ten times the rows; larger tables fit the processor's cache less well
 
-_READ = "import sys, noisyrank as nr; nr.read(sys.argv[1])"
+_READ = "import sys, noisyrank as nr; assert nr.read(sys.argv[1]).n == int(sys.argv[2])"
 
 
 def _table(layout: str, rows: int) -> pd.DataFrame:
@@ -27,20 +25,19 @@ def _table(layout: str, rows: int) -> pd.DataFrame:
     return table.rename_axis("id")
 
 
-def _growth(layout: str, work: str) -> Row:
-    """Measure reading alone: its time after imports, and its memory above that of a tiny file."""
-    times, peaks = [], []
+def _cost(layout: str, rows: int) -> np.ndarray:
+    """Return the least time and memory of three processes that read such a file."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "rankings.csv"
-        _table(layout, 100).to_csv(path)
-        _, baseline = process_cost([sys.executable, "-c", _READ, path])
-        for rows in SIZES:
-            _table(layout, rows).to_csv(path)
-            seconds, data = best_of(lambda: nr.read(path), warm_up=False)
-            if data.n != rows:
-                raise RuntimeError(f"Read {data.n} of {rows} rankings.")
-            times.append(seconds)
-            peaks.append(process_cost([sys.executable, "-c", _READ, path])[1] - baseline)
+        _table(layout, rows).to_csv(path)
+        command = [sys.executable, "-c", _READ, path, rows]
+        return np.min([process_cost(command) for _ in range(3)], axis=0)
+
+
+def _growth(layout: str, work: str) -> Row:
+    """Compare the costs at the two sizes, less that of starting and reading a tiny file."""
+    baseline = _cost(layout, 100)
+    times, peaks = np.transpose([_cost(layout, rows) - baseline for rows in SIZES])
     slower, larger = times[1] / times[0], peaks[1] / peaks[0]
     return Row(
         f"Reading {work}, a million rows",
@@ -48,7 +45,7 @@ def _growth(layout: str, work: str) -> Row:
         f"linear: at most {ALLOWED_GROWTH} times the time and memory",
         f"{slower:.1f} times the time ({duration(times[1])}), "
         f"{larger:.1f} times the memory ({peaks[1] / 1e6:,.0f} MB)",
-        max(slower, larger) <= ALLOWED_GROWTH,
+        bool(max(slower, larger) <= ALLOWED_GROWTH),
     )
 
 

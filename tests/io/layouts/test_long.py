@@ -74,3 +74,7 @@ def test_an_order_beside_a_score_may_be_the_order_of_presentation(read, refusal,
     text = "judge,item,order,score\nj,A,1,3\nj,B,2,9\n"
     assert "--score score" in refusal(text)
     assert tally(read(text, score="score", best="high")) == {"B>A": 1}
+
+
+def test_numbered_items_under_an_unusual_heading_are_not_ranks(read, tally):
+    assert tally(read("judge,wine,rank\n1,1,2\n1,2,1\n2,1,2\n2,2,1\n")) == {"2>1": 2}

@@ -63,9 +63,9 @@ def test_unranked_cells(read, tally, blank):
 
 
 def test_an_item_that_nobody_ranks_is_kept(read):
-    data = read("id,A,B,C\nx,2,1,\n")
-    assert data.items == ("A", "B", "C")
-    assert "Nobody ranks 'C'" in data.warnings[0]
+    data = read("id,Name,A,B,C,D,E,Comments\nx,,,2,1,,,\n")
+    assert data.items == ("A", "B", "C", "D", "E")
+    assert "Nobody ranks 'A', 'D', 'E'" in data.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -221,3 +221,23 @@ def test_two_names_in_one_place_are_pointed_out(read):
 def test_names_with_commas_do_not_make_a_place_an_ordering(read, tally):
     text = 'rank1,rank2\n"Doe, Jr.","Roe, Jr."\n"Roe, Jr.","Doe, Jr."\n'
     assert tally(read(text)) == {"Doe, Jr.>Roe, Jr.": 1, "Roe, Jr.>Doe, Jr.": 1}
+
+
+@pytest.mark.parametrize(
+    "header", ["007,42,Tea", "Top Gun 2,Top Gun 3,Up", "T [hot],T [iced],Milk"]
+)
+def test_items_with_similar_names_are_no_question_of_their_own(read, header):
+    one, two, three = header.split(",")
+    data = read(f"id,{header}\n1,2,3,1\n2,3,1,2\n")
+    assert data.to_orderings() == [[three, one, two], [two, three, one]]
+
+
+def test_a_large_score_does_not_turn_its_item_into_metadata(read, refusal, tally):
+    text = "A,B,C\n1,2,50\n2,1,70\n"
+    assert "--columns A,B,C" in refusal(text, best="high")
+    assert tally(read(text, best="high", columns="A..C")) == {"C>B>A": 1, "C>A>B": 1}
+
+
+def test_large_numbers_under_places_are_names_unless_they_are_one_filler(read, refusal, tally):
+    assert tally(read("rank1,rank2\n205,101\n")) == {"205>101": 1}
+    assert "--layout ranks" in refusal("rank1,rank2,rank3,rank4,rank5\n99,1,99,99,99\n")

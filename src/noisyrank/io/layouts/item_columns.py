@@ -11,6 +11,7 @@ from noisyrank.io.tables.numbers import rank_of
 from noisyrank.io.tables.table import Table
 
 UNANSWERED = -99  # how Qualtrics marks a question that was seen but not answered
+_OPTIONAL = re.compile("comment|note|remark|mail|name|feedback|other", re.I)  # often left empty
 _FILLERS = (9, 88, 98, 99, 999, 9999)
 
 
@@ -81,11 +82,13 @@ def _with_empty_columns(sample: Table, columns: list[int]) -> list[int]:
     filled = [column for column in columns if sample.cells[:, column].any()]
     if len(filled) < 2:
         return []
-    last = filled[-1] + 1
-    remarks = last not in columns or re.search(
-        "comment|note|remark|mail", sample.header[last], re.I
-    )
-    return [column for column in columns if filled[0] <= column <= last - bool(remarks)]
+    plausible = {column for column in columns if not _OPTIONAL.search(sample.header[column])}
+    first, last = filled[0], filled[-1]
+    while first - 1 in plausible:
+        first -= 1
+    while last + 1 in plausible:
+        last += 1
+    return [column for column in columns if first <= column <= last]
 
 
 def item_columns(sample: Table, columns: list[int]) -> tuple[list[int], bool]:

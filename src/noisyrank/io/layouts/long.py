@@ -13,6 +13,7 @@ from noisyrank.data.rankings import Rankings
 from noisyrank.errors import listing
 from noisyrank.io.layouts.build import build_rankings
 from noisyrank.io.layouts.doubt import doubt, only, option
+from noisyrank.io.layouts.headings import is_identifier
 from noisyrank.io.layouts.item_columns import UNANSWERED
 from noisyrank.io.layouts.long_keys import key_columns
 from noisyrank.io.layouts.names import item_codes, without_missing
@@ -36,11 +37,14 @@ _SCORES = {"score", "points", "rating", "value", "time", "seconds"}
 
 
 def _item_columns(table: Table, free: list[int]) -> list[int]:
+    """Return the columns with a usual heading for items, or else the one beside judge and rank."""
     for keys in _ITEMS:
         for suffix in ("", "s", "name", "id"):
             if found := [c for c in table.named({k + suffix for k in keys}) if c in free]:
                 return found
-    return []
+    values = table.named(_RANKS | {"score"})
+    rest = [c for c in free if c not in values and not is_identifier(table.header[c])]
+    return rest if len(rest) == 1 and len(table.header) > 2 else []
 
 
 def _value_columns(table: Table, free: list[int]) -> tuple[list[int], list[int]]:
@@ -61,8 +65,7 @@ def looks_like_long(table: Table, roles: Roles) -> bool:
     """Return whether the headings name a column of items and one of ranks or scores."""
     free = roles.free(table)
     ranks, scores = _value_columns(table, free)
-    items = _item_columns(table, free)
-    if not items or not (ranks or scores):
+    if not (ranks or scores) or not (_item_columns(table, free) or table.named({"rank"})):
         return False
     texts = [t for t in table.take(slice(1000)).distinct((ranks or scores)[0]) if not is_blank(t)]
     return not ranks or 2 * sum(math.isnan(rank_of(text)) for text in texts) <= len(texts)

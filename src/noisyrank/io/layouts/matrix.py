@@ -42,7 +42,7 @@ def looks_like_matrix(table: Table) -> bool:
     if (own := _named_rows(table)) is None:
         return len(table) > 2 and _is_bare_square(table)
     numbered = all(table.header[column].isdigit() for column in own)
-    return not numbered or len(table) + 1 == len(table.header)
+    return not numbered or (len(own) + 1 == len(table.header) and not table.header[0].isdigit())
 
 
 def _own_columns(table: Table) -> list[int]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from noisyrank.data.arrays import Array
@@ -21,27 +19,18 @@ from noisyrank.io.layouts.sides import (
     choose_sides,
     named_sides,
     paired_columns,
+    split_stimulus,
 )
 from noisyrank.io.options import Options
 from noisyrank.io.tables.numbers import is_blank
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import cleaned, key
+from noisyrank.io.tables.text import key, vocabulary
 from noisyrank.io.tidy import TIE_HEADINGS
 
-_WINNERS = [
-    {"winner", "winnerside"},
-    {
-        "choice",
-        "chosen",
-        "selected",
-        "selection",
-        "preferred",
-        "preference",
-        "won",
-        "win",
-        "better",
-    },
-    {"response", "answer", "outcome", "result", "vote", "label", "judgment", "judgement"},
+_WINNERS = [  # the most telling headings first
+    vocabulary("winner winnerside"),
+    vocabulary("choice chosen selected selection preferred preference won win better"),
+    vocabulary("response answer outcome result vote label judgment judgement"),
 ]
 
 
@@ -89,32 +78,6 @@ def looks_like_pairs(table: Table, roles: Roles) -> bool:
 def lacks_only_a_winner(table: Table, roles: Roles) -> bool:
     """Return whether the headings speak of pairs, though not of all that a pair needs."""
     return bool(_side_candidates(table, roles.free(table)) or table.named({"winner", "loser"}))
-
-
-def _split_stimulus(table: Table, column: int) -> tuple[Table, Sides]:
-    """Return the table with Praat's "left,right" stimuli as two more columns."""
-    halves = {text: [cleaned(half) for half in text.split(",")] for text in table.distinct(column)}
-    odd = table.convert(column, lambda text: len(halves.get(text, "ab")) != 2, bool)
-    table.refuse(odd, column, "is not two names with a comma between them.")
-    codes = {text: code for code, text in enumerate(table.texts)}
-    sides = [
-        table.convert(
-            column,
-            lambda text, side=side: codes.setdefault(
-                halves[text][side] if text else "", len(codes)
-            ),  # type: ignore[misc]
-            np.int32,
-        )
-        for side in (0, 1)
-    ]
-    width = len(table.header)
-    wider = replace(
-        table,
-        cells=np.column_stack([table.cells, *sides]),
-        texts=np.array(list(codes), dtype=object),
-        header=[*table.header, "left of the stimulus", "right of the stimulus"],
-    )
-    return wider, Sides([width], [width + 1])
 
 
 def _fitting(table: Table, found: list[Sides], winner: int) -> list[Sides]:
@@ -187,50 +150,63 @@ def _sides_and_outcome(
     return build_comparisons(table, roles, used, note, *contestants, outcome, sided=True)
 
 
+def _holds_winners(table: Table, sides: Sides, winner: list[int]) -> bool:
+    cells = table.cells[:1000]
+    return bool((cells[:, sides.first + sides.second] == cells[:, winner]).any(axis=1).mean() > 0.5)
+
+
+def _winner_column(
+    table: Table, free: list[int], options: Options, found: list[Sides]
+) -> int | None:
+    """Return the column of the winner, or None if there is none, or flags say it better."""
+    if options.winner:
+        return table.column(options.winner, "--winner")
+    winners = _winner_columns(table, free)
+    flagged = any(_flags(table, free, sides) for sides in found)
+    if not winners or (flagged and not table.named(_WINNERS[0])):
+        return None
+    return only(table, winners, "the winner", "--winner")
+
+
+def _result_candidates(table: Table, free: list[int], options: Options) -> list[Sides]:
+    """Return the pairs of columns that could hold a winner and a loser."""
+    if not (options.winner or options.loser):
+        return paired_columns(table, free, RESULTS)
+    losers = [table.column(options.loser, "--loser")] if options.loser else table.named({"loser"})
+    winner = _winner_column(table, free, options, [])
+    if winner is not None and losers:
+        return [Sides([winner], losers[:1], marks=RESULTS[0])]
+    return [sides for sides in paired_columns(table, free, RESULTS) if sides.first == [winner]]
+
+
 def read_pairs(table: Table, roles: Roles, options: Options) -> Comparisons:
     """Return the comparisons of a table with one in each row."""
-    free = roles.free(table)
-    named = named_sides(table, options)
-    if has_plain_headings(table) and not (named or options.winner or options.loser):
+    free, named = roles.free(table), named_sides(table, options)
+    results: list[Sides] = []
+    if named:
+        options.refuse(["loser"], "--left and --right")
+        found = [named]
+    elif has_plain_headings(table) and not (options.winner or options.loser):
         if key(table.header[0]) == "left":
             return _sides_and_outcome(table, roles, options, Sides([0], [1]), 2, [])
+        found, results = [], [Sides([0], [1], marks=RESULTS[0])]
+    else:
+        found = [] if options.loser else _side_candidates(table, free)
+        results = _result_candidates(table, free, options)
+    if results:  # sides count only if the winner is one of them; else they are other data
+        found = [sides for sides in found if _holds_winners(table, sides, results[0].first)]
+    if results and not found:
         options.refuse(["left_wins"], "a table of winners and losers")
-        return _winners_and_losers(table, roles, options, Sides([0], [1], marks=RESULTS[0]))
-    winners = [table.column(options.winner, "--winner")] if options.winner else []
-    winners = winners or _winner_columns(table, free)
-    losers = [table.column(options.loser, "--loser")] if options.loser else []
-    if losers and named:
-        raise table.error("give --loser, or --left and --right, but not both.")
-    found = [named] if named else [] if losers else _side_candidates(table, free)
-    results = [] if named or losers else paired_columns(table, free, RESULTS)
-    if options.winner:
-        results = [sides for sides in results if sides.first == winners]
-    if found and results:  # sides are kept if the winner is one of them; else they are other data
-        won = table.cells[:1000, results[0].first]
-        found = [
-            s
-            for s in found
-            if (table.cells[:1000, s.first + s.second] == won).any(axis=1).mean() > 0.5
-        ]
-        winners = results[0].first
-    spent = [] if found or results or losers else table.named({"stimulus"})[:1]
-    if spent:
-        table, sides = _split_stimulus(table, spent[0])
+        return _winners_and_losers(table, roles, options, choose_sides(table, results))
+    stimulus = [] if found or options.loser else table.named({"stimulus"})[:1]
+    if stimulus:
+        table, sides = split_stimulus(table, stimulus[0])
         found = [sides]
-    if found:
-        winner = only(table, winners, "the winner", "--winner") if winners else None
-        if not options.winner and winners != table.named(_WINNERS[0]):
-            winner = None if any(_flags(table, free, sides) for sides in found) else winner
-        sides = choose_sides(table, found if winner is None else _fitting(table, found, winner))
-        return _sides_and_outcome(table, roles, options, sides, winner, spent)
-    losers = losers or table.named({"loser"})
-    if not results and not (winners and losers):
+    if not found:
         raise table.error(
             f"the columns of the pairs are missing: there are only {listing(table.header, 20)}. "
             "Name them with --winner and --loser, or with --left, --right and --winner."
         )
-    options.refuse(["left_wins"], "a table of winners and losers")
-    if results:
-        return _winners_and_losers(table, roles, options, choose_sides(table, results))
-    sides = Sides([only(table, winners, "the winner", "--winner")], losers[:1], marks=RESULTS[0])
-    return _winners_and_losers(table, roles, options, sides)
+    winner = results[0].first[0] if results else _winner_column(table, free, options, found)
+    sides = choose_sides(table, found if winner is None else _fitting(table, found, winner))
+    return _sides_and_outcome(table, roles, options, sides, winner, stimulus)

@@ -124,6 +124,22 @@ def _ungrouped(sample: Table, columns: list[int]) -> list[Question]:
     return found
 
 
+def _rejoined(sample: Table, free: list[int], found: list[Question]) -> list[Question]:
+    """Undo the grouping of items that merely look alike, as "Tea [hot]" and "Tea [iced]" do."""
+    numeric = [question for question in found if question.kind == "numbers"]
+    if sample.labels or all(question.guessed for question in numeric):
+        return found
+    items, likely = item_columns(sample, [c for c in free if _kind(sample, [c]) != "names"])
+    parts = [question for question in numeric if set(question.columns) <= set(items)]
+    if not (likely and parts):
+        return found
+    apart = max(strict_share(rank_values(sample, question.columns)) for question in parts)
+    if strict_share(rank_values(sample, items)) <= max(apart, 0.5):
+        return found
+    whole = Question("items", items, sample.headings(items), "numbers", guessed=True)
+    return [whole, *(question for question in found if question not in parts)]
+
+
 def find_questions(sample: Table, free: list[int]) -> list[Question]:
     """Return every set of columns that could hold a ranking, from left to right."""
     groups: dict[str, tuple[str, dict[int, str]]] = {}
@@ -137,7 +153,8 @@ def find_questions(sample: Table, free: list[int]) -> list[Question]:
             found.append(question)
         else:
             loose += labels
-    return sorted(found + _ungrouped(sample, sorted(loose)), key=lambda q: q.columns[0])
+    found = _rejoined(sample, free, found + _ungrouped(sample, sorted(loose)))
+    return sorted(found, key=lambda question: question.columns[0])
 
 
 def has_clear_question(table: Table, roles: Roles) -> bool:

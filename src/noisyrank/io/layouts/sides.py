@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from noisyrank.io.layouts.names import item_codes
 from noisyrank.io.options import Options
 from noisyrank.io.tables.numbers import number
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import in_name_order, vocabulary, words
+from noisyrank.io.tables.text import cleaned, in_name_order, vocabulary, words
 
 SIDES = [
     ("left", "right"), ("a", "b"), ("1", "2"), ("first", "second"), ("home", "away"),
@@ -97,6 +98,25 @@ def named_sides(table: Table, options: Options) -> Sides | None:
         raise table.error("--left and --right must name different columns, as many on each side.")
     usual = paired_columns(table, [first[0], second[0]], SIDES)
     return Sides(first, second, marks=usual[0].marks) if usual else Sides(first, second)
+
+
+def split_stimulus(table: Table, column: int) -> tuple[Table, Sides]:
+    """Return the table with Praat's "left,right" stimuli as two more columns."""
+    odd = table.convert(column, lambda text: text != "" and text.count(",") != 1, bool)
+    table.refuse(odd, column, "is not two names with a comma between them.")
+    codes = {text: code for code, text in enumerate(table.texts)}
+
+    def half(side: int, text: str) -> int:
+        return codes.setdefault(cleaned(text.split(",")[side]), len(codes))
+
+    halves = [table.convert(column, functools.partial(half, side), np.int32) for side in (0, -1)]
+    wider = replace(
+        table,
+        cells=np.column_stack([table.cells, *halves]),
+        texts=np.array(list(codes), dtype=object),
+        header=[*table.header, "left of the stimulus", "right of the stimulus"],
+    )
+    return wider, Sides([len(table.header)], [len(table.header) + 1])
 
 
 def _is_numeric(table: Table, sides: Sides) -> bool:

@@ -35,6 +35,8 @@ def normalised(text: str) -> str:
 
 def cleaned(text: str) -> str:
     """Return a cell normalised, and without a guard against formulas."""
+    if text.isalnum() and text.isascii():  # most ids, of which there can be millions
+        return text
     text = normalised(text)
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 

@@ -1,0 +1,179 @@
+"""A column per item, holding its rank or its score."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from noisyrank.data.arrays import Array
+from noisyrank.data.rankings import Rankings
+from noisyrank.errors import listing
+from noisyrank.io.layouts import headings
+from noisyrank.io.layouts.build import build_rankings
+from noisyrank.io.layouts.doubt import columns_option, doubt, in_order, menu, option
+from noisyrank.io.layouts.item_columns import (
+    UNANSWERED,
+    looks_like_ratings,
+    rank_values,
+    strict_parts,
+    strict_share,
+)
+from noisyrank.io.layouts.questions import Question, sample_of
+from noisyrank.io.layouts.roles import Roles
+from noisyrank.io.options import Options
+from noisyrank.io.tables.numbers import is_blank, number, numbers, rank_of
+from noisyrank.io.tables.table import Table
+
+
+def labelled_ranks(table: Table, question: Question) -> dict[str, int] | None:
+    """Return the ranks of cells such as "Option 1" and "Option 2", which differ in a number."""
+    parts = {text: headings.numbered(text) for text in table.distinct(question.columns)}
+    ranks = {text: part[1] for text, part in parts.items() if part}
+    if len(ranks) < len(parts) or len({part[0] for part in parts.values() if part}) != 1:
+        return None
+    return ranks if max(ranks.values()) <= len(question.columns) else None
+
+
+def example_row(table: Table, question: Question) -> int:
+    """Return an early row that is as full as any, to show in a message."""
+    return int(np.argmax(np.count_nonzero(table.cells[:100, question.columns], axis=1)))
+
+
+def order_by_value(question: Question, values: Array) -> str:
+    """Return one row's items from the lowest value up, to show in a message."""
+    order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
+    return in_order(question.labels[position] for position in order)
+
+
+def _check_columns(table: Table, question: Question) -> None:
+    """Stop if some of the guessed columns make a ranking that the others spoil."""
+    parts = list(strict_parts(rank_values(sample_of(table), question.columns)))
+    if parts:
+        choices = [
+            (columns_option(table, question.columns[part]), "a ranking without ties")
+            for part in parts
+        ]
+        choices.append((columns_option(table, question.columns), "one ranking, mostly with ties"))
+        raise doubt(table, "not all the columns of numbers seem to be one ranking.", choices)
+
+
+def _check_scores(table: Table, roles: Roles, question: Question) -> None:
+    """Stop if a column was left out only for the size of its numbers, which scores may have."""
+    sample = sample_of(table)
+    left_out = [
+        column
+        for column in roles.free(table)
+        if column not in question.columns
+        and not headings.is_identifier(table.header[column])
+        and not headings.is_background(table.header[column])
+        and sample.convert(column, lambda text: not math.isnan(number(text)), bool).mean() > 0.5
+    ]
+    if left_out:
+        choices = [question.columns, sorted(question.columns + left_out)]
+        problem = f"{listing(table.headings(left_out))} could be items too."
+        raise doubt(
+            table, problem, [(columns_option(table, c), f"{len(c)} items") for c in choices]
+        )
+
+
+def _check_count(table: Table, question: Question, column: int) -> None:
+    """Stop if a column headed like a count fills the gaps in the ranks, as an item would."""
+    sample, name = sample_of(table), table.header[column]
+    alone = strict_share(rank_values(sample, question.columns))
+    if strict_share(rank_values(sample, [*question.columns, column])) > max(alone, 0.9):
+        choices = [("--count none", "it is an item"), (option("--count", name), "it is a count")]
+        raise doubt(table, f"column {name!r} could hold counts, or the ranks of an item.", choices)
+
+
+def _ranks(table: Table, question: Question, options: Options) -> Array:
+    """Return each cell's rank, lowest best, with NaN for unranked."""
+    columns = question.columns
+    labelled = labelled_ranks(table, question) if question.kind == "names" else None
+
+    def rank(text: str) -> float:
+        value = labelled.get(text, math.nan) if labelled else rank_of(text)
+        return math.inf if math.isnan(value) and not is_blank(text) else value
+
+    worded = any(
+        np.isnan(number(text)) and rank(text) < math.inf for text in table.distinct(columns)
+    )
+    if options.best and not worded:
+        values = numbers(table, columns, "score")
+    else:
+        values = table.convert(columns, rank, float)
+    table.refuse(
+        np.isinf(values),
+        columns,
+        "is not a rank. Correct it, or pass it to --missing if it means unranked.",
+    )
+    if (values == UNANSWERED).any():
+        values[values == UNANSWERED] = np.nan
+        table.notes.append(f"{UNANSWERED} means unranked.")
+    if not options.best:
+        _check_ranks(table, question, values)
+    return -values if options.best == "high" else values
+
+
+def _check_ranks(table: Table, question: Question, values: Array) -> None:
+    """Stop unless the numbers are ranks from 1, where 1 can be taken as best."""
+    row, size = example_row(table, question), len(question.columns)
+    ends = [
+        ("--best low", f"{table.where(row)} is {order_by_value(question, values[row])}"),
+        ("--best high", f"{table.where(row)} is {order_by_value(question, -values[row])}"),
+    ]
+    if question.guessed:
+        ends.append(
+            ("and --columns A,B,...", f"unless all of {listing(question.labels)} are items")
+        )
+    seen = pd.unique(values.ravel(order="K"))
+    strays = seen[(seen < 1) | (seen > size) | (seen % 0.5 > 0)]
+    sample = values[:: -(-len(values) // 2000)]
+    if (
+        headings.speaks_of_scores(question.name)
+        or len(strays) > 2
+        or (not len(strays) and looks_like_ratings(sample))
+    ):
+        raise doubt(table, "the numbers look like scores or ratings, not ranks from 1.", ends)
+    if len(strays):
+        at, position = np.argwhere(np.isin(values, strays))[0]
+        text = table.text(at, question.columns[position])
+        problem = f"{text!r} is not a rank from 1 to {size}. Correct it if it is a slip."
+        choices = [(option("--missing", text), "it means unranked"), *ends[:2]]
+        if question.guessed and size > 2:
+            others = [c for c in question.columns if c != question.columns[position]]
+            choices.append((columns_option(table, others), "this column is no item"))
+        raise table.error(menu(problem, choices), at, question.columns[position])
+
+
+def _skips_a_rank(values: Array) -> Array:
+    """Return which rows have no ties, and yet a rank above their number of ranks."""
+    skips = np.fmax.reduce(values, axis=1) > np.count_nonzero(values > 0, axis=1)
+    ordered = np.sort(values[skips], axis=1)
+    skips[skips] = ~(ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
+    return np.asarray(skips)
+
+
+def read_ranks(table: Table, roles: Roles, options: Options, question: Question) -> Rankings:
+    """Return the rankings of a question whose columns are its items."""
+    if question.guessed and options.best:
+        _check_scores(table, roles, question)
+    if question.guessed:
+        _check_columns(table, question)
+        if roles.count is not None and options.count is None:
+            _check_count(table, question, roles.count)
+    values = _ranks(table, question, options)
+    codes = np.where(np.isnan(values), -1, np.arange(len(question.columns), dtype=np.int32))
+    if "" in question.labels:
+        raise table.error("a column of ranks has no heading to name its item.")
+    if not options.best:
+        values = values.astype(np.float32)
+        table.warn(_skips_a_rank(values), "Skipped ranks were closed up")
+    if unused := [label for label, c in zip(question.labels, codes.T, strict=True) if c.max() < 0]:
+        table.warnings.append(
+            f"Nobody ranks {listing(unused)}. If that is no item, list the items with --columns."
+        )
+    end = {None: "1", "low": "the lowest", "high": "the highest"}[options.best]
+    note = f"ranks: a column for each of {listing(question.labels, 6)}, with {end} as best"
+    return build_rankings(
+        table, roles, options, question.columns, note, question.labels, codes, values
+    )
