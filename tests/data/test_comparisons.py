@@ -64,7 +64,7 @@ def test_each_ranking_stays_a_cluster_with_its_count():
     )
     data = nr.Comparisons.from_rankings(rankings)
     assert (data.n, data._units().size, data._units().clustered) == (21, 7, True)
-    assert "3 rankings hold one item" in data.warnings[0]
+    assert "which hold no pair: 3." in data.warnings[0]
     assert data.to_frame()["ranking"].tolist() == [1, 1, 1, 2, 2, 2]
 
 

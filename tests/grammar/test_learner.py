@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose
 from parselmouth.praat import call, run
 
 import noisyrank as nr
-from noisyrank.grammar import RULES, STRATEGIES, Grammar, PairDistribution, kernels, learn
+from noisyrank.grammar import RULES, STRATEGIES, Grammar, PairDistribution, learn
+from noisyrank.numerics import alias
 
 NOISELESS = {"noise": 0, "plasticity_noise": 0, "stages": 1, "replications": 1}
 
@@ -88,7 +89,7 @@ def test_the_path_runs_from_the_start_to_the_result():
 def test_data_are_drawn_by_their_weights():
     weights = np.array([0.1, 5, 1, 2.4, 1.5])
     evenly = (np.arange(100_000) + 0.5) / 100_000
-    drawn = kernels.draw(*kernels.alias_table(weights), evenly)
+    drawn = alias.draw(*alias.alias_table(weights), evenly)
     assert_allclose(np.bincount(drawn) / 100_000, weights / 10, atol=1e-4)
 
 

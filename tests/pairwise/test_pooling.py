@@ -58,9 +58,11 @@ def test_mode_errors_and_spread_match_a_dense_computation():
     result = nr.rank(data, by="g", pool=True)
     sd = result.population.sd
     value, mode, hessian = laplace(sd)
-    assert value < min(laplace(sd * 1.02)[0], laplace(sd / 1.02)[0])
+    above, below = laplace(sd * np.exp(0.02)), laplace(sd * np.exp(-0.02))
+    assert value < min(above[0], below[0])
+    from_spread = (above[1] - below[1]) ** 2 / 4 / (above[0] + below[0] - 2 * value)
     gaps = [part.difference("a", "b") for part in result.groups]
-    errors = np.sqrt(np.diag(np.linalg.inv(hessian)))
+    errors = np.sqrt(np.diag(np.linalg.inv(hessian)) + from_spread)
     assert_allclose([2 * result.population.mean["a"], *(g.estimate for g in gaps)], mode, atol=1e-6)
     assert_allclose([2 * result.population.table["se"][0], *(g.se for g in gaps)], errors, 1e-4)
 

@@ -129,7 +129,7 @@ class Comparisons(Observations):
         )  # fmt: skip
         warnings = rankings.warnings
         if lone := rankings.counts[per_row == 0].sum():
-            warnings += (f"{lone:,.0f} rankings hold one item and so no pair; they are left out.",)
+            warnings += (f"Left out rankings of one item, which hold no pair: {lone:,.0f}.",)
         return replace(
             data,
             bundles=frozen(rows),

@@ -76,7 +76,7 @@ def _weight(strategy: int, x: float) -> float:
         return max(x, 0.0)
     if strategy == POSITIVE_HG:
         return max(x, 1.0)
-    if strategy == EXPONENTIAL_HG or strategy == EXPONENTIAL_MAXENT:
+    if strategy in (EXPONENTIAL_HG, EXPONENTIAL_MAXENT):
         return np.exp(min(x, 600.0))
     return x
 
@@ -100,7 +100,7 @@ def _weighted_chances(
             cost += _weight(strategy, x[active[place]]) * marks[top + row, active[place]]
         out[row], lowest = cost, min(lowest, cost)
     for row in range(size):
-        if strategy == MAXENT or strategy == EXPONENTIAL_MAXENT:
+        if strategy in (MAXENT, EXPONENTIAL_MAXENT):
             out[row] = np.exp(lowest - out[row])
         else:  # sums that differ only by rounding are tied
             out[row] = out[row] - lowest <= 1e-14 * abs(lowest)
@@ -296,30 +296,3 @@ def learn(
                     if repairs > _MOST_REPAIRS:
                         return STUCK
     return DONE
-
-
-@kernel
-def alias_table(weights: Array) -> tuple[Array, Array]:
-    """Return Walker's table for drawing by weight: each column's own share, and its alias."""
-    n = len(weights)
-    shares, aliases = weights * (n / weights.sum()), np.arange(n)
-    small = [i for i in range(n) if shares[i] < 1]
-    large = [i for i in range(n) if shares[i] >= 1]
-    while small and large:
-        short, tall = small.pop(), large[-1]
-        aliases[short] = tall
-        shares[tall] -= 1 - shares[short]
-        if shares[tall] < 1:
-            small.append(large.pop())
-    return shares, aliases
-
-
-@kernel
-def draw(shares: Array, aliases: Array, uniforms: Array) -> Array:
-    """Return one draw from an alias table for each uniform number."""
-    drawn = np.empty(len(uniforms), dtype=np.int64)
-    for i in range(len(uniforms)):
-        spot = uniforms[i] * len(shares)
-        column = min(int(spot), len(shares) - 1)
-        drawn[i] = column if spot - column < shares[column] else aliases[column]
-    return drawn

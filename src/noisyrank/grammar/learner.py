@@ -16,6 +16,7 @@ from noisyrank.grammar import kernels
 from noisyrank.grammar.distribution import PairDistribution, check_observed
 from noisyrank.grammar.model import STRATEGIES, Grammar, praat_name
 from noisyrank.grammar.prediction import DRAWS, PRAAT_NOISE, Prediction, predicted_fields, with_data
+from noisyrank.numerics import alias
 
 RULES = (
     "Demotion only",
@@ -97,7 +98,7 @@ def run_learner(grammar: Grammar, schedule: Schedule, rng: Seed) -> tuple[Array,
     tableaux, generator = grammar.tableaux, parallel.generator(rng)
     arrays = (*kernels.layout(tableaux), tableaux._tableau)
     seen = np.flatnonzero(tableaux.frequencies)
-    sampler = kernels.alias_table(tableaux.frequencies[seen])
+    sampler = alias.alias_table(tableaux.frequencies[seen])
     code = {name: place for place, name in enumerate(tableaux.constraints)}
     fixed = np.array([[code[name] for name in pair] for pair in grammar.fixed_rankings], np.int64)
     strategy, rule = STRATEGIES.index(grammar.strategy), RULES.index(schedule.rule)
@@ -106,7 +107,7 @@ def run_learner(grammar: Grammar, schedule: Schedule, rng: Seed) -> tuple[Array,
     steps, path = [0], [weights.copy()]
     for stage in range(schedule.stages):
         for n in np.diff(_checkpoints(schedule.replications, stage == 0, batch)).tolist():
-            data = seen[kernels.draw(*sampler, generator.random(n))]
+            data = seen[alias.draw(*sampler, generator.random(n))]
             status = kernels.learn(
                 *arrays, data, strategy, rule, schedule.noise, plasticity,
                 schedule.plasticity_noise, grammar.leak, grammar._plasticities,

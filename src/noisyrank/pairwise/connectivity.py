@@ -65,7 +65,10 @@ class Connectivity(Result):
         return f"The items fall in {len(self.components):,} sets that never meet: {shown}{more}."
 
     def _one_sided(self) -> str:
-        findings = [*_never(self.unbeaten, "lose", "lose to"), *_never(self.winless, "win", "beat")]
+        tops, bottoms = self.unbeaten, self.winless
+        if len(self.classes) == 2 and len(self.classes[0]) > len(self.classes[1]) == 1:
+            tops, bottoms = (tuple(s for s in sets if len(s) == 1) for sets in (tops, bottoms))
+        findings = [*_never(tops, "lose", "lose to"), *_never(bottoms, "win", "beat")]
         return "; ".join(findings) + "." if findings else ""
 
     def _absent(self) -> str:

@@ -120,6 +120,19 @@ class _Posterior:
         self.log_evidence(np.exp(found.x))
         return float(np.exp(found.x))
 
+    def drift(self, spread: float) -> tuple[Array, Array]:
+        """Return how far the mean and the strengths move with one standard error of the spread.
+
+        Its square is what the spread's uncertainty adds to a variance, after Kass and Steffey.
+        """
+        step, values, modes = 0.05, [], []
+        for change in (-step, step, 0.0):
+            values.append(self.log_evidence(spread * np.exp(change)))
+            modes.append(np.vstack([self.mean, self.strengths]))
+        bend = max((2 * values[2] - values[0] - values[1]) / step**2, 1.0)
+        moves = (modes[1] - modes[0]) / (2 * step * np.sqrt(bend))
+        return moves[0], moves[1:]
+
 
 def _design_effect(
     posterior: _Posterior, spread: float, groups: Sequence[Pairs], units: Sequence[Units | None]
@@ -189,9 +202,11 @@ def pool(
             errors if intervals else None, warnings=tuple(notes),
         )  # fmt: skip
 
+    mean_drift, drifts = posterior.drift(spread)
     _, _, within, about_mean = posterior.curvatures(spread)
     of_mean = np.linalg.inv(about_mean)
-    matrices = within + within @ of_mean @ within / spread**4
+    matrices = within + within @ of_mean @ within / spread**4 + drifts[:, None] * drifts[..., None]
+    of_mean += np.outer(mean_drift, mean_drift)
     fits = posterior.log_likelihoods(posterior.strengths) * effect
     estimates = [
         estimate(posterior.strengths[g], matrices[g], float(fits[g]), _borrowed(pairs, whole))

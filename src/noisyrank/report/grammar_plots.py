@@ -64,18 +64,22 @@ def hierarchies(scores: Scores, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def learning_paths(learning: Learning, ax: Axes | None = None) -> Axes:
-    """Plot each constraint's weight against the number of data seen."""
+def learning_paths(learning: Learning, ax: Axes | None = None, *, log: bool = False) -> Axes:
+    """Plot each constraint's weight against the number of data seen, on a log axis with `log`."""
     path = learning.path
     names = path.iloc[-1].sort_values(ascending=False).index
     ax = _axes(ax, 8, max(4.0, 0.6 + 0.22 * len(names)))
     styles = itertools.cycle(itertools.product(_DASHES, _COLOURS))
     lines = [
-        ax.plot(path.index, path[name], color=colour, linestyle=dash)[0]
+        ax.plot(path.index, path[name], color=colour, linestyle=dash, linewidth=1.2)[0]
         for name, (dash, colour) in zip(names, styles, strict=False)
     ]
-    ax.set_xscale("symlog", linthresh=1, linscale=0.3)
+    if log:
+        ax.set_xscale("symlog", linthresh=1, linscale=0.3)
+    else:
+        ax.locator_params("x", nbins=4)
     ax.set(xlim=(0, path.index[-1]), xlabel="learning data", ylabel="ranking value or weight")
+    ax.xaxis.set_major_formatter("{x:,.0f}")
     blank = ["name"] * len(lines)  # a legend would hide a name that starts with an underscore
     legend = ax.legend(lines, blank, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     for text, name in zip(legend.get_texts(), names, strict=True):
