@@ -8,7 +8,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import noisyrank as nr
-from noisyrank.io.tables.text import cleaned, guarded
 
 quick = settings(
     max_examples=100,
@@ -36,7 +35,7 @@ AWKWARD = [
 NAMES = st.one_of(
     st.sampled_from(AWKWARD),
     st.text("ab1,;|\t\n\"'=>#{}é ", min_size=1, max_size=5),
-).filter(lambda name: cleaned(guarded(name)) == name)
+).filter(lambda name: name == name.strip())
 ITEMS = st.lists(NAMES, min_size=2, max_size=5, unique=True)
 
 

@@ -16,7 +16,7 @@ from noisyrank.io.layouts.item_columns import (
 from noisyrank.io.layouts.names import without_missing
 from noisyrank.io.layouts.ordering import read_orderings
 from noisyrank.io.layouts.questions import Question, choose_question, sample_of
-from noisyrank.io.layouts.ranks import example_row, labelled_ranks, read_ranks
+from noisyrank.io.layouts.ranks import example_row, labelled_ranks, order_by_value, read_ranks
 from noisyrank.io.layouts.roles import Roles
 from noisyrank.io.options import Options
 from noisyrank.io.tables.numbers import PLACE_WORDS, number
@@ -25,11 +25,12 @@ from noisyrank.io.tables.text import in_name_order, words
 
 
 def _holds_large_codes(sample: Table, question: Question) -> bool:
-    """Return whether columns such as rank1 hold various numbers that are too large for ranks."""
-    values = rank_values(sample, question.columns)
-    large = values[values > len(question.columns)]
+    """Return whether columns such as rank1 hold various values that can't be ranks."""
+    cells = sample.cells[:, question.columns]
+    given = sample.convert(question.columns, lambda text: not is_blank(text), bool)
+    codes = cells[given & ~(rank_values(sample, question.columns) <= len(question.columns))]
     worded = all(PLACE_WORDS & set(words(name)) for name in sample.headings(question.columns))
-    return worded and len(set(large)) > 1 and 4 * len(large) > 3 * int(np.sum(values > 0))
+    return worded and len(set(codes)) > 1 and 4 * len(codes) > 3 * int(given.sum())
 
 
 def _layout(table: Table, question: Question) -> str:
