@@ -19,7 +19,7 @@ from noisyrank.io.layouts.questions import Question, choose_question, sample_of
 from noisyrank.io.layouts.ranks import example_row, labelled_ranks, order_by_value, read_ranks
 from noisyrank.io.layouts.roles import Roles
 from noisyrank.io.options import Options
-from noisyrank.io.tables.numbers import PLACE_WORDS, number
+from noisyrank.io.tables.numbers import PLACE_WORDS, is_blank, number
 from noisyrank.io.tables.table import Table
 from noisyrank.io.tables.text import in_name_order, words
 
