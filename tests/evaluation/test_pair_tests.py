@@ -74,6 +74,21 @@ def test_the_cycle_test_holds_its_level(design):
     assert rejections(cycle_test, **design) <= 0.11  # 5%, and the error of 100 runs
 
 
+def test_judges_who_differ_on_items_make_no_cycles_in_a_sparse_design():
+    rng, who, p_values = np.random.default_rng(0), np.arange(1500) % 30, []
+    for _ in range(150):
+        left = rng.integers(40, size=1500)
+        right = (left + rng.integers(1, 40, size=1500)) % 40
+        leaning = rng.normal(0, 2, (30, 40))
+        won = rng.standard_normal(1500) < leaning[who, left] - leaning[who, right]
+        data = nr.Comparisons.from_duels(
+            left, right, np.where(won, left, right), metadata={"j": who}
+        )
+        p_values.append(run(cycle_test, data, replicates=19, cluster="j", rng=rng)[1])
+    assert np.mean(np.array(p_values) <= 0.05) <= 0.1
+    assert np.mean(p_values) == pytest.approx(0.525, abs=0.08)  # uniform on 0.05, 0.1, ..., 1
+
+
 def test_the_cycle_test_finds_cycles_and_needs_its_clusters():
     assert rejections(cycle_test, runs=10, cycle=0.8) == 1
     assert rejections(cycle_test, runs=10, cycle=0.8, cluster="who", quirk=0.5) >= 0.9

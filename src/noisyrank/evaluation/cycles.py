@@ -19,7 +19,6 @@ from noisyrank.pairwise.settings import Settings
 
 _MOST_FOR_CHAIN = 100_000  # comparisons
 _FEW_UNITS = 10
-_MOST_LEVERAGE = 0.9
 _TINY = 1e-12
 
 
@@ -35,8 +34,7 @@ def cycle_test(
     """
     pairs, units = _on_cycles(Pairs.of(data, ties="drop")), data._units(cluster)
     live = pairs.tallies.any(axis=1)
-    freedom = int(live.sum() - len(pairs.items) + pairs.classes.max() + 1) if live.any() else 0
-    if freedom == 0:
+    if not live.any() or live.sum() == len(pairs.items) - (pairs.classes.max() + 1):  # a forest
         return 0.0, 1.0, ["No three or more items beat each other in a ring, so there is no cycle."]
     model, rng = BradleyTerry.fit(pairs, Settings()), parallel.generator(rng)
     totals = pairs.tallies.sum(axis=1)
@@ -48,7 +46,7 @@ def cycle_test(
         warnings.append("Few pairs were compared twice, so the test for cycles has little power.")
     draw: _Chain | _Signs
     if units.robust or totals.sum() > _MOST_FOR_CHAIN or (pairs.tallies % 1).any():
-        draw = _Signs.of(model, units, variances, freedom)
+        draw = _Signs.of(model, units, variances)
         if units.size < _FEW_UNITS:
             warnings.append(f"The test for cycles has little power with {units.size} clusters.")
     else:
@@ -122,20 +120,20 @@ class _Signs:
     variances: Array
 
     @classmethod
-    def of(cls, model: BradleyTerry, units: Units, variances: Array, freedom: int) -> _Signs:
-        pairs = model.pairs
-        live = pairs.tallies.sum(axis=1) > 0
-        loadings = units.loadings @ pairs.by_observation(np.outer(live, np.ones(3)))
-        residuals = units.loadings @ pairs.by_observation(model.residuals() * live[:, None])
-        # Fitting has shrunk each residual by its leverage, which is undone here. A cell's leverage
-        # is about its share of the information on its two items; all sum to the parameters.
-        incidence, totals = pairs.incidence(), pairs.tallies.sum(axis=1)
-        touches, curvature = abs(incidence), model.curvature
-        leverage = curvature * (touches @ (1 / np.maximum(touches.T @ curvature, _TINY)))
-        leverage *= (live.sum() - freedom) / leverage.sum()
-        factors = loadings @ sparse.diags_array(leverage / np.where(live, totals, 1.0))
-        factors.data = (1 - factors.data.clip(0, _MOST_LEVERAGE)) ** -0.5
-        restored = residuals.multiply(factors).T.tocsr()
+    def of(cls, model: BradleyTerry, units: Units, variances: Array) -> _Signs:
+        pairs, incidence = model.pairs, model.pairs.incidence()
+        totals = pairs.tallies.sum(axis=1)
+        live = totals[:, None] > 0
+        residuals = units.loadings @ pairs.by_observation(model.residuals() * live)
+        # The fit has moved towards each unit, which shrinks that unit's residuals. Adding back half
+        # of the move restores their variance. It is about each item's surplus over its information.
+        information = np.maximum(abs(incidence).T @ model.curvature, _TINY)
+        moves = (residuals @ incidence @ sparse.diags_array(1 / information)).tocsr()
+        each = model.curvature[:, None] / np.where(live, totals[:, None], 1.0)
+        pulls = (units.loadings @ pairs.by_observation(np.repeat(each, 3, axis=1))).tocoo()
+        unit, cell = pulls.coords
+        pulls.data *= (moves[unit, pairs.first[cell]] - moves[unit, pairs.second[cell]]) / 2
+        restored = (residuals + pulls).T.tocsr()
         return cls(model, restored, incidence.T.tocsr(), units.copies, variances)
 
     def __call__(self, rng: np.random.Generator) -> float:
