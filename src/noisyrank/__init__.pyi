@@ -10,6 +10,7 @@ from .api.pairwise import rank as rank
 from .api.reading import describe as describe
 from .api.reading import read as read
 from .api.reading import write as write
+from .api.reporting import write_report as write_report
 from .api.testing import test as test
 from .data.comparisons import Comparisons as Comparisons
 from .data.rankings import Rankings as Rankings
@@ -40,5 +41,6 @@ from .models.recursive_inversion import RecursiveInversion as RecursiveInversion
 from .models.registry import model_names as model_names
 from .models.registry import sorting_model as sorting_model
 from .parallel import dask_cluster as dask_cluster
+from .report import plots as plots
 
 __version__: str

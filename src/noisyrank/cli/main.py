@@ -1,5 +1,7 @@
 """The program: its list of commands, and how it ends."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -18,6 +20,7 @@ from noisyrank.cli import (
     grammar,
     hypotheses,
     rank,
+    report,
     reproduce_hierarchies,
     reproduce_noisy_sorting,
     sample,
@@ -25,6 +28,8 @@ from noisyrank.cli import (
 from noisyrank.cli.model_options import MODEL_LIST
 from noisyrank.cli.output import note
 from noisyrank.errors import NoisyRankError, NoisyRankWarning
+
+_OBJECTS_PER_COLLECTION = 500_000
 
 app = typer.Typer(
     add_completion=False,
@@ -41,6 +46,7 @@ app.command("fit", epilog=MODEL_LIST)(fit.command)
 app.command("consensus")(consensus.command)
 app.command("rank")(rank.command)
 app.command("test", epilog=MODEL_LIST)(hypotheses.command)
+app.command("report", epilog=MODEL_LIST)(report.command)
 app.command("sample")(sample.command)
 app.command("convert")(convert.command)
 app.command("example")(example.command)
@@ -68,6 +74,9 @@ def _program(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. A user's mistake ends with status 2, and Ctrl-C with 130."""
+    if arguments is None:  # the process is ours: don't search the imported modules for garbage
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():

@@ -1,0 +1,118 @@
+"""How much a report does by default. Every rule reads sizes alone, never the clock.
+
+Work is in the units of `Likelihood.cost`.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from noisyrank.data.comparisons import Comparisons
+from noisyrank.data.rankings import Rankings
+from noisyrank.models.likelihood import Likelihood
+from noisyrank.models.registry import MODELS, resolve
+from noisyrank.models.sample import Sample
+from noisyrank.numerics.kemeny import TIME_LIMIT
+
+BASELINE = "plackett-luce"
+SPLITS = 5
+FEW_JUDGES = 20  # fewer give no held-out splits
+LEAST_JUDGES = 10  # fewer give no bootstrap, no test of fit and no verdict on a gap
+MIXTURE_JUDGES = 100
+MOST_PAIRS = 3_000_000  # that rankings are broken into
+PROVEN_ITEMS = 18  # above this, proving a centre best could run into a time limit
+PLOTTED_ITEMS = 100
+
+_MIXTURES = (f"{BASELINE}-x2", f"{BASELINE}-x3")
+_COMPARISON_WORK, _TEST_WORK, _BOOTSTRAP_WORK = 4e9, 2.5e10, 1e10
+_TEST_REPLICATES, _BOOTSTRAP_REPLICATES = (199, 99, 39), (1000, 200)
+_SEARCHED_ITEMS = 12
+
+
+def fit_work(name: str, sample: Sample) -> float:
+    """Return the rough work of one fit; infinity where the likelihood is not exact."""
+    model, components = resolve(name)
+    if not model._takes(sample.size):
+        return math.inf
+    uniform = model._uniform(sample.items)
+    if not Likelihood.is_exact(uniform, sample):
+        return math.inf
+    evaluations = 50
+    if model.name == "mallows" and sample.top.all():
+        evaluations = 10
+    elif uniform._centre is not None or model.name == "recursive-inversion":
+        if sample.size > _SEARCHED_ITEMS or not sample.complete.all():
+            evaluations = 30 * sample.size**2
+        elif model.name in ("isr", "noisy-quicksort"):
+            evaluations = 300
+    if (components or 1) > 1:
+        evaluations *= 20 * (components or 1)
+    return 2e6 + evaluations * Likelihood.cost(uniform, sample)
+
+
+@dataclass(frozen=True)
+class Entrants:
+    """The models that are compared by default, and those that are not."""
+
+    models: list[str]
+    left_out: list[str]
+
+
+def entrants(data: Rankings, judges: int) -> Entrants:
+    """Admit Plackett-Luce, then the other models from the cheapest until the work is used up."""
+    sample = Sample.of(data).live()
+    names = [*MODELS, *(_MIXTURES if judges >= MIXTURE_JUDGES else ())]
+    work = {name: fit_work(name, sample) for name in names if name != BASELINE}
+    admitted, spent = {BASELINE}, 0.0
+    for name in sorted(work, key=work.__getitem__):
+        spent += work[name]
+        if spent <= _COMPARISON_WORK:
+            admitted.add(name)
+    return Entrants([n for n in names if n in admitted], [n for n in names if n not in admitted])
+
+
+def time_limit(data: Rankings) -> float:
+    """Return the time for proving a centre: none where the result could depend on it."""
+    return TIME_LIMIT if len(data.items) <= PROVEN_ITEMS else 0.0
+
+
+def _affordable(ladder: tuple[int, ...], each: float, allowance: float) -> int:
+    return next((count for count in ladder if count * each <= allowance), 0)
+
+
+def fit_replicates(name: str, data: Rankings) -> int:
+    """Return the replicates of the test of fit, each of which is simulated and refitted."""
+    size = len(data.items)
+    draws = max(5 * data.n, min(20_000, 200 * data.n))
+    each = fit_work(name, Sample.of(data).live()) + draws * size * (80 + 1.5 * size)
+    return _affordable(_TEST_REPLICATES, each, _TEST_WORK)
+
+
+def cycle_replicates(data: Comparisons) -> int:
+    """Return the replicates of the test for cycles."""
+    each = 300 * min(data.n, 1e5) + 100 * len(data) + 2000 * data._n_distinct
+    return _affordable(_TEST_REPLICATES, each, _TEST_WORK)
+
+
+def group_replicates(data: Rankings | Comparisons, groups: int) -> int:
+    """Return the replicates of the test of whether groups differ."""
+    if isinstance(data, Rankings):
+        each = 100 * data.n + 2 * groups * data._n_distinct * min(len(data.items) ** 2, 1000)
+    else:
+        each = 300 * len(data) * (groups if data.counts.max() > 1 else 1)
+    return _affordable((999, *_TEST_REPLICATES), each, _TEST_WORK / 2)
+
+
+def bootstrap_replicates(data: Comparisons) -> int:
+    """Return the replicates of the bootstrap of Bradley-Terry scores."""
+    size = len(data.items)
+    each = 1e5 + 10 * len(data) + 500 * min(data._n_distinct, size * size / 2)
+    return _affordable(_BOOTSTRAP_REPLICATES, each, _BOOTSTRAP_WORK)
+
+
+def pair_count(data: Rankings) -> int:
+    """Return the number of pairs that the source rows hold."""
+    lengths = data._lengths[data.index]
+    unranked = (len(data.items) - lengths) * data._unranked_below()
+    return int((lengths * (lengths - 1) // 2 + lengths * unranked).sum())

@@ -1,0 +1,68 @@
+"""Names and numbers within sentences.
+
+A name is fenced by Unicode's isolates, which `printable` keeps out of the name itself. The page
+sets it in bold and apart from its neighbours' direction of writing; plain text quotes it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+from markupsafe import Markup, escape
+
+from noisyrank.display import printable
+
+_OPEN, _CLOSE = "\u2068", "\u2069"
+_MARKED = re.compile(f"{_OPEN}(.*?){_CLOSE}|`(noisyrank [^`]*)`|(?<![\\w-])(--[a-z][a-z-]+)")
+
+
+def name(value: object) -> str:
+    """Return the name of an item, group or column, for a sentence."""
+    return f"{_OPEN}{printable(value)}{_CLOSE}"
+
+
+def series(parts: Sequence[str], most: int = 6) -> str:
+    """Return "a, b and c", cut short after `most`."""
+    if len(parts) > most + 1:
+        parts = [*parts[:most], f"{len(parts) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def names(values: Sequence[object], most: int = 6) -> str:
+    """Return the names as a series."""
+    return series([name(value) for value in values], most)
+
+
+def counted(count: float, noun: str) -> str:
+    """Return "1 item" or "2 items"."""
+    return f"{count:,.10g} {noun}{'s' * (count != 1)}"
+
+
+def order(table: pd.DataFrame, most: int = 12) -> str:
+    """Return the items of a table of scores, best first, with "=" between equal scores."""
+    parts = []
+    for _, own in table.groupby("component", sort=False):
+        shown = own if len(own) <= most else own.head(most // 2)
+        links = ["", *(" = " if same else ", " for same in shown["rank"].diff()[1:] == 0)]
+        text = "".join(link + name(item) for link, item in zip(links, shown["item"], strict=True))
+        parts.append(text + f", and {len(own) - len(shown):,} more" * (len(shown) < len(own)))
+    rest = [f"{len(parts) - 4:,} more sets"] * (len(parts) > 4)
+    return "; separately, ".join([*parts[:4], *rest])
+
+
+def as_plain(text: str) -> str:
+    """Return a sentence for a terminal or JSON."""
+    return text.replace(_OPEN, "'").replace(_CLOSE, "'")
+
+
+def as_html(text: str) -> Markup:
+    """Return a sentence escaped for the page, with its names and commands set apart."""
+
+    def tagged(found: re.Match[str]) -> str:
+        if found[1] is not None:
+            return f"<bdi>{found[1]}</bdi>"
+        return f"<code>{found[2]}</code>" if found[2] else f'<span class="flag">{found[3]}</span>'
+
+    return Markup(_MARKED.sub(tagged, str(escape(text))))
