@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from noisyrank.data.arrays import Array, distinct_rows, frozen
+from noisyrank.data.name_rows import in_name_order, item_name
 from noisyrank.data.observations import Observations, item_names
-from noisyrank.data.rankings import Rankings, _name
+from noisyrank.data.rankings import Rankings
 from noisyrank.data.units import Units
 from noisyrank.errors import NoisyRankError, listing
 
@@ -223,7 +224,7 @@ def _factorize(what: str, values: Any) -> tuple[Array, list[str]]:
         codes, found = pd.factorize(values)
     except (TypeError, ValueError):
         raise NoisyRankError(f"Each {what} must be one name.") from None
-    names = [_name(value) for value in found.tolist()]
+    names = [item_name(value) for value in found.tolist()]
     blank = codes < 0 if "" not in names else (codes < 0) | (codes == names.index(""))
     if blank.any():
         raise NoisyRankError(f"Row {blank.argmax() + 1} has no {what}. Remove such rows.")
@@ -242,8 +243,7 @@ def _contestants(
     if not lengths[0]:
         raise NoisyRankError("There are no comparisons.")
     if items is None:
-        seen = {name for _, names in sides for name in names}
-        items = sorted(seen, key=lambda name: (name.zfill(20) if name.isdigit() else name, name))
+        items = in_name_order(name for _, names in sides for name in names)
     names = item_names(items)
     known, coded = pd.Index(names), []
     for codes, found in sides:

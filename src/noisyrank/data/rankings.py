@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from noisyrank.data.arrays import Array, distinct_rows, frozen
+from noisyrank.data.name_rows import encode, in_name_order
 from noisyrank.data.observations import Observations, item_names
 from noisyrank.errors import NoisyRankError, choose, listing
 
@@ -35,15 +36,6 @@ def _canonical(codes: Array, levels: Array) -> tuple[Array, Array]:
         np.cumsum(keys[:, 1:] != keys[:, :-1], axis=1, out=places[rows, 1:])
     places[orders < 0] = -1
     return orders, places
-
-
-def _is_missing(value: object) -> bool:
-    return value is None or value is pd.NA or (isinstance(value, float) and value != value)
-
-
-def _name(value: object) -> str:
-    """Return an item's name. A column of numbers with gaps holds 3 as 3.0, which is still '3'."""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -89,15 +81,8 @@ class Rankings(Observations):
             The metadata column that says who answered.
         unranked : {"below", "unknown"}, optional
         """
-        table = orderings.to_numpy() if isinstance(orderings, pd.DataFrame) else orderings
-        if isinstance(table, np.ndarray) and table.ndim == 2 and table.dtype.kind in "iu":
-            found, values = pd.factorize(table.ravel())
-            codes, levels = found.reshape(table.shape), None
-            seen = [str(value) for value in values]
-        else:
-            codes, levels, seen = _encode(table)
-        names = item_names(sorted(seen, key=lambda n: (n.zfill(20) if n.isdigit() else n, n))
-                           if items is None else items)  # fmt: skip
+        codes, levels, seen = encode(orderings)
+        names = item_names(in_name_order(seen) if items is None else items)
         lookup = pd.Index(names).get_indexer(seen)
         if (lookup < 0).any():
             row = np.isin(codes, np.flatnonzero(lookup < 0)).any(axis=1).argmax()
@@ -178,16 +163,19 @@ class Rankings(Observations):
             raise NoisyRankError("There are no rankings.")
         if (empty := (codes < 0).all(axis=1)).any():
             raise NoisyRankError(f"Row {empty.argmax() + 1} ranks no item.")
-        places = np.broadcast_to(np.arange(codes.shape[1]), codes.shape)
-        if levels is None and codes.min() >= 0:
-            first, index = distinct_rows(codes)
-            levels = places
+        places = np.arange(codes.shape[1], dtype=np.int32)
+        if levels is None and not ((codes[:, :-1] < 0) & (codes[:, 1:] >= 0)).any():
+            first, index = distinct_rows(codes)  # there are no gaps or ties to put in order
+            codes = codes[first][:, : (codes[first] >= 0).any(axis=0).sum()]
+            levels = np.where(codes >= 0, places[: codes.shape[1]], -1)
         else:
-            codes, levels = _canonical(codes, places if levels is None else levels)
+            given = np.broadcast_to(places, codes.shape) if levels is None else levels
+            codes, levels = _canonical(codes, given)
             marked = 2 * codes + 1  # each item, and whether it is tied with the one before
             marked[:, 1:] += levels[:, 1:] == levels[:, :-1]
             first, index = distinct_rows(marked)
-        orders = frozen(codes[first], np.int32)
+            codes, levels = codes[first], levels[first]
+        orders = frozen(codes, np.int32)
         ascending = np.sort(orders, axis=1)
         repeats = (ascending[:, 1:] == ascending[:, :-1]) & (ascending[:, 1:] >= 0)
         if repeats.any():
@@ -200,7 +188,7 @@ class Rankings(Observations):
                 f"The count of row {broken.argmax() + 1} is not a whole number. A count means "
                 "repetition; give sampling weights as weights (--weight)."
             )
-        data = cls(items=names, orders=orders, levels=frozen(levels[first], np.int32), **fields)
+        data = cls(items=names, orders=orders, levels=frozen(levels, np.int32), **fields)
         return data if unranked is None else data.with_unranked(unranked)
 
     def with_unranked(self, unranked: str) -> Rankings:
@@ -273,30 +261,3 @@ class Rankings(Observations):
 
     def __repr__(self) -> str:
         return f"<Rankings: {self.n:,} of {len(self.items):,} items: {listing(self.items)}>"
-
-
-def _encode(orderings: Iterable[Sequence[Any]]) -> tuple[Array, Array, list[str]]:
-    """Return the codes and levels of rows of names, and the names in order of their codes."""
-    known: dict[str, int] = {}
-    codes: list[int] = []
-    rows, columns, levels = [], [], []
-    number = -1
-    for number, ordering in enumerate(orderings):
-        if isinstance(ordering, str | set | frozenset | dict) or not isinstance(ordering, Iterable):
-            raise NoisyRankError(
-                f"Row {number + 1} is {ordering!r}; each row must be a list of names, best first. "
-                "For ranks, use Rankings.from_ranks."
-            )
-        start = len(codes)
-        for level, place in enumerate(ordering):
-            for name in place if isinstance(place, set | frozenset | list | tuple) else (place,):
-                if not _is_missing(name):
-                    rows.append(number)
-                    columns.append(len(codes) - start)
-                    codes.append(known.setdefault(_name(name), len(known)))
-                    levels.append(level)
-    if not codes:
-        raise NoisyRankError("There are no rankings.")
-    tables = np.full((2, number + 1, max(columns) + 1), -1, dtype=np.int32)
-    tables[:, rows, columns] = codes, levels
-    return tables[0], tables[1], list(known)
