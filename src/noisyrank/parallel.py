@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import signal
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from functools import cache
@@ -19,7 +21,7 @@ Tracker = Callable[[Iterable[Any], int, str], Iterable[Any]]
 tracker: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
 """Wraps the results of a run, given their number and a label, to show progress."""
 
-_client: ContextVar[Any] = ContextVar("client", default=None)
+_remote: ContextVar[bool] = ContextVar("remote", default=False)
 _nested: ContextVar[bool] = ContextVar("nested", default=False)
 _CONNECT_SECONDS = 4
 
@@ -58,6 +60,25 @@ def _call(function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
         _nested.reset(token)
 
 
+@contextlib.contextmanager
+def _deaf_children() -> Iterator[None]:
+    """Let workers started here inherit deafness to Ctrl-C: their parent stops them, quietly."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def check_jobs(jobs: int) -> None:
+    """Refuse a number of processes that makes no sense."""
+    if jobs != -1:
+        check_whole("jobs (or -1 for all cores)", jobs, 1)
+
+
 def run(
     function: Callable[..., T],
     tasks: Sequence[tuple[Any, ...]],
@@ -70,24 +91,22 @@ def run(
     `jobs` is the number of processes, or -1 for one per core. Inside `dask_cluster` the tasks go
     to the cluster instead. A run inside a task stays in that task's process.
     """
-    if jobs != -1:
-        check_whole("jobs (or -1 for all cores)", jobs, 1)
+    check_jobs(jobs)
     if _nested.get():
         return [function(*task) for task in tasks]
-    remote = _client.get() is not None
+    remote = _remote.get()
     results: Iterable[T]
     if not remote and (jobs == 1 or len(tasks) < 2):
         results = (_call(function, task) for task in tasks)
     else:
         import joblib
 
-        pool = joblib.Parallel(
-            n_jobs=-1 if remote else jobs,
-            backend="dask" if remote else "loky",
-            return_as="generator",
-            max_nbytes=None,
+        backend = (
+            {"backend": "dask", "n_jobs": -1} if remote else {"backend": "loky", "n_jobs": jobs}
         )
-        results = pool(joblib.delayed(_call)(function, task) for task in tasks)
+        with joblib.parallel_config(**backend), _deaf_children():
+            pool = joblib.Parallel(return_as="generator", max_nbytes=None)
+            results = pool(joblib.delayed(_call)(function, task) for task in tasks)
     track = tracker.get()
     return list(track(results, len(tasks), label) if track and len(tasks) > 1 else results)
 
@@ -114,8 +133,8 @@ def dask_cluster(address: str) -> Iterator[None]:
             raise NoisyRankError(
                 f"The scheduler has no workers. Start one with `dask worker {address}`."
             ) from None
-        token = _client.set(client)
+        token = _remote.set(True)
         try:
             yield
         finally:
-            _client.reset(token)
+            _remote.reset(token)

@@ -84,7 +84,7 @@ class Fit(Result):
         best, value = measured.estimate, measured.log_likelihood
         count, plain_counts = best.distribution.n_parameters, data.sampling_weights is None
         weights = data._merged_weights[data._merged_weights > 0]
-        saturated = float(weights @ np.log(weights / data.n))
+        saturated = float((weights * np.log(weights / data.n)).sum())
         exact, partial = measured.effective_size is None, data.has_unranked or data.has_ties
         ridge = 0.0 if settings.method.startswith("gis") else settings.ridge
         automatic = "exact" if exact else "monte-carlo"

@@ -61,6 +61,7 @@ def fit_rankings(data: Rankings, request: Request, rng: Seed, jobs: int = 1) -> 
     model, settings = request.model._uniform(data.items), request.settings
     sample, units = Sample.of(data), data._units(request.cluster)
     check(model, sample.live(), settings, units.size)
+    parallel.check_jobs(jobs)
     if request.bootstrap:
         check_judges(units)
     fit_seed, choice_seed, bootstrap_seed = parallel.seeds(rng, 3)

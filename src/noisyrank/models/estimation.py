@@ -63,7 +63,9 @@ def _by_chains(
     if chained and isinstance(fitted, PairScored):
         rows = sample.take(rng.choice(len(sample), 256, p=sample.weights / sample.n))
         typical = rows.random_completions(rng)
-        fitted._with_log_z(estimate_log_z(fitted._position, fitted._scores, rng, typical=typical))
+        effort = 1.0 if settings.method == "monte-carlo" else min(1.0, 0.2 + sample.n / 200)
+        tables = fitted._position, fitted._scores
+        fitted._with_log_z(estimate_log_z(*tables, rng, typical=typical, effort=effort))
     warnings = []
     if best.weak_prior and np.abs(fitted._vector).max() > WEAK_PRIOR_SD / 2:
         warnings.append(

@@ -11,13 +11,11 @@ from noisyrank.data.arrays import Array, Seed
 from noisyrank.data.rankings import Rankings
 from noisyrank.errors import NoisyRankError, check_number, check_whole
 from noisyrank.models.centres import borda_centre
-from noisyrank.models.cns import input_orders
 from noisyrank.models.distribution import Distribution
-from noisyrank.models.gcns import GCNS
 from noisyrank.models.likelihood import Likelihood
 from noisyrank.models.maximise import Estimate, maximise
 from noisyrank.models.pair_scored import PairScored
-from noisyrank.models.pair_tables import square, upper
+from noisyrank.models.pair_tables import upper
 from noisyrank.models.sample import Sample
 from noisyrank.models.search import moves
 from noisyrank.numerics.chains import random_orderings
@@ -125,8 +123,9 @@ def iterative_scaling(
 ) -> Estimate:
     """Run projected generalized iterative scaling from p = 1/2, without a penalty.
 
-    Expectations are exact, or with `rng` come from Algorithm 1. The state is ``p - 1/2``, which
-    keeps the digits that p would lose.
+    Each step adds ``log(observed / expected) / B`` to ``log p`` and rescales each pair to sum to
+    1, which is a step in theta. Its fixed point is that of the paper's printed update.
+    Expectations are exact, or with `rng` come from Algorithm 1.
     """
     size, observed = sample.size, model._statistic(sample) / sample.n
     if len(never := np.argwhere((observed == 0) & ~np.eye(size, dtype=bool))):
@@ -135,12 +134,10 @@ def iterative_scaling(
             f"Iterative scaling is undefined here, because {first!r} is never ranked before "
             f"{second!r}. Use the default method."
         )
-    runs = input_orders(size) if isinstance(model, GCNS) else 1.0
-    exponent = runs * model._position.sum()
     states = random_orderings(_GIS_CHAINS, size, rng) if rng else None
     dispersion = dispersion_for(2.0, size)
     rounds = int(np.clip(_GIS_WORK / model._fixed_cost(sample), 100, 20_000))
-    excess, trail, settled = np.zeros((size, size)), [], False
+    trail, settled = [], False
     for _ in range(_GIS_ROUNDS * max(1, size // 2) if rng else rounds):
         if rng is None or states is None:
             expected = model._normaliser.pair_sums(model._position)
@@ -149,12 +146,11 @@ def iterative_scaling(
                 _metropolis_step(model, states, dispersion, rng)
             expected = pair_sums(states, np.ones(len(states)), model._position, size) + 0.01
             expected /= len(states)
-        ratio = (observed + np.eye(size)) / (expected + np.eye(size))
-        growth = (0.5 + excess) * np.expm1(np.log(ratio) / exponent)
-        excess = square((excess + (growth - growth.T) / 2)[upper(size)], size, -1)
-        before, model = model._vector, model._at(2 * runs * np.arctanh(2 * excess[upper(size)]))
+        growth = np.log((observed + np.eye(size)) / (expected + np.eye(size)))
+        step = (growth - growth.T)[upper(size)] / model._position.sum()
+        model = model._at(model._vector + step)
         trail.append(model._vector)
-        if settled := bool(np.abs(model._vector - before).max() < 1e-9):
+        if settled := bool(np.abs(step).max() < 1e-9):
             break
     if rng:
         third, last = (part.mean(axis=0) for part in np.array_split(np.array(trail), 4)[2:])

@@ -26,7 +26,7 @@ def ascend(
     curvature: Array,
     *,
     non_negative: Array,
-    tolerance: float = 1e-4,
+    tolerance: float = 1e-5,
     steps: int = 2000,
     leash: float = np.inf,
 ) -> Ascent:
