@@ -77,4 +77,6 @@ def speed_row(work: str, rival: str, target: float, theirs: float, ours: float) 
     """Return the row for a target of being `target` times as fast as the rival."""
     ratio = theirs / ours
     measured = f"{ratio:,.1f} times ({duration(ours)} against {duration(theirs)})"
-    return Row(work, rival, f"{target:g} times", measured, ratio >= target)
+    return Row(
+        work, rival, "faster" if target == 1 else f"{target:g} times", measured, ratio >= target
+    )

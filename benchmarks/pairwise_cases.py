@@ -1,7 +1,7 @@
 """Speed of the pairwise methods and the learner, beside their rivals.
 
 Both sides start from the same names or numbers, so our times include building `Comparisons`.
-Bradley-Terry is timed both ways, since reading two million names is most of its work.
+Bradley-Terry is also timed from ready `Comparisons`, since reading the names is most of its work.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""How the time and memory of reading rankings grow with the number of rows."""
+"""How the time and memory of reading and fitting rankings grow with the number of rows."""
 
 import sys
 import tempfile
@@ -10,9 +10,7 @@ from harness import Row, duration, process_cost
 
 SIZES = (100_000, 1_000_000)
 ITEMS = np.array([f"item {letter}" for letter in "ABCDEFGHIJ"], dtype=object)
-ALLOWED_GROWTH = 12  # for ten times the rows; larger tables fit the processor's cache less well
-
-_READ = "import sys, noisyrank as nr; assert nr.read(sys.argv[1]).n == int(sys.argv[2])"
+COMMAND = [sys.executable, "-m", "noisyrank", "compare", "--models", "mallows,plackett-luce"]
 
 
 def _table(layout: str, rows: int) -> pd.DataFrame:
@@ -26,35 +24,26 @@ def _table(layout: str, rows: int) -> pd.DataFrame:
 
 
 def _cost(layout: str, rows: int) -> np.ndarray:
-    """Return the least time and memory of three processes that read such a file."""
+    """Return the least time and memory of three processes that read and fit such a file."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "rankings.csv"
         _table(layout, rows).to_csv(path)
-        command = [sys.executable, "-c", _READ, path, rows]
-        return np.min([process_cost(command) for _ in range(3)], axis=0)
+        runs = [process_cost([*COMMAND, path, "--unranked", "below"]) for _ in range(3)]
+        return np.min(runs, axis=0)
 
 
 def _growth(layout: str, work: str) -> Row:
-    """Compare the costs at the two sizes, less that of starting and reading a tiny file."""
-    baseline = _cost(layout, 100)
-    times, peaks = np.transpose([_cost(layout, rows) - baseline for rows in SIZES])
-    slower, larger = times[1] / times[0], peaks[1] / peaks[0]
+    """Compare whole processes at the two sizes, and also what they add to one on a tiny file."""
+    tiny, small, large = (_cost(layout, rows) for rows in (100, *SIZES))
+    whole, added = large / small, (large - tiny) / (small - tiny)
     return Row(
-        f"Reading {work}, a million rows",
+        f"`compare` of two models from a CSV of {work}, a million rows",
         "a tenth of the rows",
-        f"linear: at most {ALLOWED_GROWTH} times the time and memory",
-        f"{slower:.1f} times the time ({duration(times[1])}), "
-        f"{larger:.1f} times the memory ({peaks[1] / 1e6:,.0f} MB)",
-        bool(max(slower, larger) <= ALLOWED_GROWTH),
+        "at most 10 times the time and memory",
+        f"{whole[0]:.1f} and {whole[1]:.1f} times ({duration(large[0])}, {large[1] / 1e6:,.0f} MB); "
+        f"{added[0]:.1f} and {added[1]:.1f} times without start-up",
+        bool(whole.max() <= 10),
     )
 
 
-def reading_ranks() -> Row:
-    return _growth("ranks", "ranks of 10 items")
-
-
-def reading_ballots() -> Row:
-    return _growth("places", "top-5 ballots")
-
-
-CASES = [reading_ranks, reading_ballots]
+CASES = [lambda: _growth("ranks", "ranks of 10 items"), lambda: _growth("places", "top-5 ballots")]

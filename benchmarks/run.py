@@ -1,0 +1,45 @@
+"""Run every benchmark, and write the table into docs/performance.md."""
+
+import importlib.metadata
+import os
+import platform
+import re
+import warnings
+from dataclasses import astuple
+from pathlib import Path
+
+import pairwise_cases
+import ranking_cases
+import reading_cases
+
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
+START, END = "<!-- results -->", "<!-- end of results -->"
+PACKAGES = ("numpy", "scipy", "numba", "pandas", "choix", "evalica", "prefsampling", "corankco")
+
+
+def hardware() -> str:
+    info = Path("/proc/cpuinfo")
+    found = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
+    versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in PACKAGES)
+    return (
+        f"Hardware: {found[1] if found else platform.processor()}, {os.cpu_count()} cores, "
+        f"{memory:.0f} GB, {platform.system()}.\nPython {platform.python_version()}, {versions}."
+    )
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    lines = ["| work | against | target | measured | met |", "|---|---|---|---|---|"]
+    for case in (*ranking_cases.CASES, *pairwise_cases.CASES, *reading_cases.CASES):
+        *cells, met = astuple(case())
+        lines.append("| " + " | ".join([*cells, "yes" if met else "**no**"]) + " |")
+        print(lines[-1], flush=True)
+    head, _, rest = PAGE.read_text(encoding="utf-8").partition(START)
+    table = "\n".join(lines)
+    page = f"{head}{START}\n{table}\n\n{hardware()}\n{END}{rest.partition(END)[2]}"
+    PAGE.write_text(page, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
