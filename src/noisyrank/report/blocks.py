@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import io
 import math
+import re
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -23,15 +24,19 @@ _STYLE = {
 }
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 _MOST_ROWS, _OPEN_ROWS = 2000, 25
+_TALL_INCHES = 12.5
+_OTHER_OPTIONS = re.compile("--(prior-sd|starts|time-limit|contrast|method|ridge)")
 
 
-def _svg(draw: Callable[[Axes], Any], narrow: bool) -> str:
+def _svg(draw: Callable[[Axes], Any], narrow: bool) -> tuple[str, float]:
+    """Return the drawing as a data URL, and its height in inches."""
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         sheet, content = Sheet(narrow=narrow), io.BytesIO()
         draw(sheet.subplots())
         sheet.savefig(content, format="svg", dpi=150, metadata=_NO_METADATA, bbox_inches="tight")
-    return "data:image/svg+xml;base64," + base64.b64encode(content.getvalue()).decode()
+    encoded = base64.b64encode(content.getvalue()).decode()
+    return f"data:image/svg+xml;base64,{encoded}", sheet.get_figheight()
 
 
 @dataclass(frozen=True)
@@ -42,11 +47,13 @@ class Picture:
     caption: str
     wide: str
     narrow: str
+    tall: bool  # whether it would be illegible if shrunk to one sheet of paper
     kind = "picture"
 
     @classmethod
     def of(cls, title: str, caption: str, draw: Callable[[Axes], Any]) -> Picture:
-        return cls(title, caption, _svg(draw, False), _svg(draw, True))
+        wide, height = _svg(draw, False)
+        return cls(title, caption, wide, _svg(draw, True)[0], height > _TALL_INCHES)
 
 
 @dataclass(frozen=True)
@@ -76,11 +83,16 @@ class Table:
 
 @dataclass(frozen=True)
 class Notes:
-    """A list of warnings that concern one section."""
+    """A list of warnings."""
 
     title: str
     lines: tuple[str, ...]
     kind = "notes"
+
+    @property
+    def names_other_options(self) -> bool:
+        """Whether a remedy is an option that the report itself lacks."""
+        return any(map(_OTHER_OPTIONS.search, self.lines))
 
 
 Part: TypeAlias = str | Picture | Table | Notes

@@ -56,6 +56,11 @@ def is_narrow(ax: Axes | None) -> bool:
     return ax is not None and isinstance(ax.figure, Sheet) and ax.figure.narrow
 
 
+def percent(share: float, _position: object = None) -> str:
+    """Return a share as the label of a tick."""
+    return f"{100 * share:z.4g}%"
+
+
 def wrong_input(plot: str, wanted: str, given: object) -> NoisyRankError:
     """Return the error for a plot of the wrong kind of thing."""
     name = getattr(getattr(given, "distribution", given), "model", type(given).__name__)
@@ -82,7 +87,9 @@ class Rows:
     def __init__(self, names: Sequence[object], ax: Axes | None, *, numbered: bool = False) -> None:
         roomy = len(names) <= _ROOMY_ROWS
         width = (22 if roomy else 30) if is_narrow(ax) else (32 if roomy else 44)
-        self.labels = [label(name, width, 3 if roomy else 2) for name in names]
+        long = sum(cell_len(printable(name)) > width for name in names)
+        most = 3 if roomy else 2 if 4 * long > len(names) else 1  # a few don't double the height
+        self.labels = [label(name, width, most) for name in names]
         if numbered or len(set(self.labels)) < len(names):
             self.labels = [f"{text}  ({row})" for row, text in enumerate(self.labels, 1)]
         self.size = 9.5 if roomy else 8.0

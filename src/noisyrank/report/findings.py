@@ -16,7 +16,7 @@ from noisyrank.report.standing import CLEAR, Standing
 from noisyrank.report.wording import counted, name, names, order, series
 
 _BIC_MARGIN = 6  # a smaller difference is not strong evidence
-_MOST_LISTED = 12
+_MOST_LISTED, _MOST_CONTENDERS = 12, 5
 
 
 def simulated(analysis: Analysis) -> str:
@@ -26,7 +26,7 @@ def simulated(analysis: Analysis) -> str:
         return "These data are simulated."
     words = re.findall("[a-z]+", PurePath(data.source or "").name.lower())
     if "simulated" in words and not {"not", "non"} & set(words):
-        return "The name of these data says that they are simulated."
+        return "These data are simulated, according to their file's name."
     return ""
 
 
@@ -46,12 +46,14 @@ def _leader(standing: Standing) -> str:
     if standing.parts > 1:
         return ""
     contenders = standing.contenders
-    if len(contenders) > 1:
-        return (
-            f"First place is open among {len(contenders):,} items that no other is clearly ahead "
-            f"of: {names(contenders)}."
-        )
     beaten, others = int(standing.ahead[0].sum()), len(standing.items) - 1
+    if len(contenders) > _MOST_CONTENDERS:
+        return (
+            f"First place is open: {name(contenders[0])} is clearly ahead of {beaten:,} of the "
+            f"{others:,} others, and {len(contenders):,} items are not clearly behind any."
+        )
+    if len(contenders) > 1:
+        return f"First place is open: {names(contenders)} are not clearly behind any item."
     if beaten == others:
         return f"{name(contenders[0])} is clearly first."
     return (
@@ -223,7 +225,7 @@ def _cycles(analysis: Analysis) -> str:
             "not prove Bradley-Terry right, and no other model was tried."
         )
     text = (
-        f"The pairs depart from any one scale of strengths by more than chance {_p(check)}. The "
+        f"The pairs depart from Bradley-Terry's one scale by more than chance {_p(check)}. The "
         "scores are then a summary, and can mislead about a particular pair."
     )
     if analysis.unclustered:
@@ -232,7 +234,7 @@ def _cycles(analysis: Analysis) -> str:
 
 
 def _groups(groups: Groups, analysis: Analysis) -> str:
-    check, which = groups.check, f"{counted(groups.count, 'group')} of {name(groups.by)}"
+    check, which = groups.check, f"{counted(groups.count, 'group')} by {name(groups.by)}"
     if not check.replicates:
         return f"The {which} {'was' if groups.count == 1 else 'were'} not tested. {check.reason}"
     if not check.rejects:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 from rich.cells import cell_len
 
 from noisyrank.data.arrays import Array
@@ -18,7 +18,16 @@ from noisyrank.errors import choose
 from noisyrank.evaluation.fit import Fit
 from noisyrank.models.distribution import Distribution
 from noisyrank.models.gcns import Affinity
-from noisyrank.report.canvas import WIDTH, Rows, canvas, is_narrow, label, literal, wrong_input
+from noisyrank.report.canvas import (
+    WIDTH,
+    Rows,
+    canvas,
+    is_narrow,
+    label,
+    literal,
+    percent,
+    wrong_input,
+)
 
 _MOST_WRITTEN = 12  # columns whose cells hold their numbers
 
@@ -101,7 +110,7 @@ def rank_heatmap(
     values, rows = table.to_numpy(), Rows(list(table.index), ax)
     ax = canvas(ax, WIDTH, 1.6 + rows.height)
     high = float(np.nan_to_num(values).max()) or 1.0
-    _heat(ax, values, "Blues", 0, high, label=unit, format=PercentFormatter(1))
+    _heat(ax, values, "Blues", 0, high, label=unit, format=FuncFormatter(percent))
     if _writable(ax, values.shape[1]):
         for (row, column), share in np.ndenumerate(values):
             text = "" if np.isnan(share) else "<1" if 1e-9 < share < 0.005 else f"{100 * share:.0f}"
@@ -133,7 +142,7 @@ def affinity_matrix(affinity: Fit | Affinity, ax: Axes | None = None) -> Axes:
     named = len(names) <= _MOST_WRITTEN and max(map(cell_len, names)) <= 12
     rows = Rows(names, ax, numbered=not named)
     ax = canvas(ax, max(WIDTH, 2.5 + 0.11 * len(names)), 1.6 + 0.5 * named + rows.height)
-    _heat(ax, values, "PuOr", -high, high, label="← apart      affinity      together →")
+    _heat(ax, values, "PuOr", -high, high, label="affinity: apart ← 0 → together")
     clear = _clear_affinities(affinity) if isinstance(affinity, Fit) else set()
     for (row, column), value in np.ndenumerate(values):
         text = f"{value:.1f}".replace("-0.0", "0.0") if _writable(ax, len(names)) else ""

@@ -15,7 +15,6 @@ from noisyrank.report.pair_plots import needs_simulation
 from noisyrank.report.wording import name, order
 
 _MOST_PAIRED_ITEMS = 300
-_VERDICTS = {"tie": "can't be told from the best"}
 
 
 def _rules(models: Models, analysis: Analysis) -> str:
@@ -28,11 +27,12 @@ def _rules(models: Models, analysis: Analysis) -> str:
         text = "The models are judged by BIC, which has no error bar and does not count a centre."
         if analysis.judges < budget.FEW_JUDGES:
             text += f" By default, held-out splits need {budget.FEW_JUDGES} independent judges."
-    text += " A name that ends in -x2 is a mixture of two." * any("-x" in m for m in models.fits)
+    text += " An ending such as -x2 marks a mixture of two." * any("-x" in m for m in models.fits)
     if models.left_out:
         text += (
-            " A report takes only models with an exact likelihood, from the cheapest, up to a "
-            "fixed amount of work that it estimates from the numbers of items and distinct rankings. "
+            " Beside Plackett-Luce, a report takes only models with an exact likelihood, from the "
+            "cheapest, up to a fixed amount of work. It estimates that from the numbers of items "
+            "and distinct rankings. "
             f"That left out {', '.join(models.left_out)}. Name any in --models to run it."
         )
     if not models.named and analysis.judges < budget.MIXTURE_JUDGES:
@@ -51,12 +51,15 @@ def _model_table(models: Models) -> Table:
     if models.splits:
         decimals = min(max(3, decimals_for(figures["difference_se"])), 4)
         columns |= {
-            "Verdict": [_VERDICTS.get(verdict, verdict) for verdict in table["verdict"]],
+            "Verdict": list(table["verdict"]),
             "Held-out": numbers(figures["held_out_log_likelihood"], decimals),
             "Less the best": numbers(figures["difference"], decimals),
             "Standard error": numbers(figures["difference_se"], decimals),
         }
-        caption += " Each verdict is for its own model: worse means by over 1.96 standard errors."
+        caption += (
+            " The held-out score is a mean per ranking. A model ties if it is within 1.96 standard "
+            "errors of the best."
+        )
     else:
         columns["BIC less the best"] = numbers(figures["difference"], 1)
     columns["Parameters"] = amounts(table["n_parameters"])
@@ -137,7 +140,7 @@ def model_section(models: Models, analysis: Analysis) -> list[Part]:
     ]
 
 
-def _worst(title: str, table: pd.DataFrame, cases: list[str]) -> Table:
+def _worst(title: str, table: pd.DataFrame, cases: list[str], remark: str = "") -> Table:
     columns = {
         "Case": cases,
         "Observed": amounts(table["observed"]),
@@ -145,7 +148,7 @@ def _worst(title: str, table: pd.DataFrame, cases: list[str]) -> Table:
         "z": numbers(table["z"], 1),
     }
     caption = "z is the difference in standard deviations. The worst of many are large by chance."
-    return Table.of(title, caption, columns, {"Case"})
+    return Table.of(title, caption + remark, columns, {"Case"})
 
 
 def _misfits(analysis: Analysis) -> list[Part]:
@@ -154,8 +157,10 @@ def _misfits(analysis: Analysis) -> list[Part]:
         return []
     before = [f"{name(row.item)} before {name(row.before)}" for row in pairs.itertuples()]
     held = [f"{name(row.item)} at rank {row.position}" for row in places.itertuples()]
+    remark = " Unlike the shares above, these counts also depend on how often a pair is ordered."
+    partial = isinstance(analysis.data, Rankings) and needs_simulation(analysis.data)
     return [
-        _worst("Pairs where the model is most wrong", pairs, before),
+        _worst("Pairs where the model is most wrong", pairs, before, remark * partial),
         _worst("Ranks where the model is most wrong", places, held),
     ]
 

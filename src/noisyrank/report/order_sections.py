@@ -86,6 +86,24 @@ def _gap_table(standing: Standing) -> Table:
     return Table.of("Gaps between neighbours", caption, columns, {"Pair", "Verdict"})
 
 
+def _ranks(scores: Scores, cut: str) -> Part:
+    table, stability = scores.table, scores.group().stability
+    assert stability is not None
+    same = round(stability.same_order * stability.replicates)
+    text = f"The whole order came back in {same:,} of {stability.replicates:,} bootstrap samples."
+    if (table["rank_lower"] == table["rank_upper"]).all():
+        return f"{text} Each item kept its rank in at least 95% of them."
+    caption = (
+        f"{text} A line covers the middle 95% of one item's ranks there. It is rough where scores "
+        "are close, and less cautious than the findings, which allow for all pairs at once."
+    )
+    return Picture.of(
+        "Ranks with 95% intervals",
+        caption + cut,
+        lambda ax: plots.rank_intervals(scores, ax, top=PLOTTED_ITEMS),
+    )
+
+
 def order_section(analysis: Analysis) -> list[Part]:
     """Return the scores, the intervals of the ranks, and the gaps."""
     standing, scores = analysis.standing, analysis.scores
@@ -104,21 +122,9 @@ def order_section(analysis: Analysis) -> list[Part]:
             lambda ax: score_plots.intervals(table, unit, ax, PLOTTED_ITEMS),
         ),
     ]
-    stability = scores.group().stability if scores else None
-    if scores and stability:
-        caption = (
-            f"The middle 95% of each item's ranks in {stability.replicates:,} bootstrap samples; "
-            "each interval is for its own item, and is rough where scores are close. The whole "
-            f"order came back in {round(stability.same_order * stability.replicates):,} of them."
-        )
-        parts.append(
-            Picture.of(
-                "Ranks with 95% intervals",
-                caption + cut,
-                lambda ax: plots.rank_intervals(scores, ax, top=PLOTTED_ITEMS),
-            )
-        )
-    parts += [analysis.bootstrap_remark, _score_table(standing, stability is not None)]
+    bootstrapped = scores is not None and scores.group().stability is not None
+    parts.append(_ranks(scores, cut) if scores and bootstrapped else analysis.bootstrap_remark)
+    parts.append(_score_table(standing, bootstrapped))
     return parts + ([_gap_table(standing)] if standing.judged else [])
 
 

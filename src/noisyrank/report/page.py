@@ -13,7 +13,7 @@ from noisyrank._version import __version__
 from noisyrank.display import Block, Result, plain, printable
 from noisyrank.io.files import PathLike, write_text
 from noisyrank.report.analysis import Analysis
-from noisyrank.report.blocks import Part
+from noisyrank.report.blocks import Notes, Part
 from noisyrank.report.data_section import data_section
 from noisyrank.report.findings import findings, simulated
 from noisyrank.report.model_sections import fit_section, model_section
@@ -90,8 +90,8 @@ def write_page(analysis: Analysis, out: PathLike, command: str, seed: int) -> Re
         size=f"{counted(data.n, analysis.kind[:-1])} of {len(data.items):,} items",
         simulated=simulated(analysis),
         findings={_TOPICS[topic]: text for topic, text in found.items()},
-        warnings=analysis.warnings,
-        further=len(analysis.model_warnings) + len(analysis.group_warnings),
+        warnings=Notes("Warnings", analysis.warnings),
+        further={"Groups": analysis.group_warnings, "Models": analysis.model_warnings},
         sections=_sections(analysis),
         command=command,
         seed=seed,

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from noisyrank.data.arrays import Array
 from noisyrank.data.comparisons import Comparisons
@@ -25,6 +24,7 @@ from noisyrank.report.canvas import (
     label,
     legend,
     literal,
+    percent,
     wrong_input,
 )
 
@@ -113,10 +113,10 @@ def pairwise_preferences(
     fitted, observed = table["fitted"], table["observed"]
     ax = canvas(ax, 5.6, 4.8)
     ax.axline((0.5, 0.5), slope=1, color=GREY, linewidth=0.8, zorder=0)
-    largest = float(np.clip(1500 / np.sqrt(1 + 30 * len(table)), 8, 50))
+    largest = float(np.clip(2000 / np.sqrt(1 + len(table)) - 20, 6, 60))
     areas = 3 + largest * table["n"] / table["n"].max()
     ax.scatter(
-        fitted, observed, areas, COLOURS[0], alpha=0.8 if len(table) < 100 else 0.35, linewidths=0,
+        fitted, observed, areas, COLOURS[0], alpha=0.8 if len(table) < 100 else 0.45, linewidths=0,
         rasterized=len(table) > _MOST_AS_SHAPES,
     )  # fmt: skip
     misfit = (
@@ -133,7 +133,7 @@ def pairwise_preferences(
         legend(ax, handles, names)
     ax.margins(0.06)
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_formatter(percent)
     ax.locator_params(nbins=6, steps=[1, 2, 5, 10])
     simulated = isinstance(result, Fit) and (
         needs_simulation(result._data) or result.distribution._marginals().standard_error > 0
