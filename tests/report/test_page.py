@@ -105,6 +105,11 @@ class TestFindings:
         report = nr.write_report(data, out, models="mallows,plackett-luce", splits=splits)
         assert "can't be told apart from" in report.findings["model"]
 
+    def test_identical_rankings_favour_no_model(self, out):
+        data = nr.Rankings.from_orderings([["a", "b", "c"]], counts=[30])
+        found = nr.write_report(data, out, models="cns-heap,plackett-luce", bootstrap=0).findings
+        assert found["model"].startswith("The rankings vary too little")
+
     @pytest.mark.parametrize("judges", [1, 4])
     def test_too_few_judges_give_sentences(self, out, judges):
         data = TRUTH.sample(judges, rng=0)

@@ -150,6 +150,17 @@ def test_mixture_profiles_are_expected_ranks(ax):
     assert np.allclose([line.get_xdata() for line in ax.lines], [[2.5] * 4, [1, 2, 3, 4]])
 
 
+def test_hierarchies_and_learning_paths_open_their_own_figures(pyplot):
+    result = nr.rank(nr.example("nonce-loans"), by="participant")
+    ax = nr.plots.hierarchies(result)
+    assert len(ax.collections[0].get_offsets()) == len(result.table)
+    table = {"input": "in", "candidate": ["a", "b"], "frequency": [1, 0]}
+    tableaux = nr.Tableaux.from_frame(table | {"$x^$": [0, 1], "_ʃ": [1, 0]})
+    ax = nr.plots.learning_paths(nr.grammar.learn(nr.grammar.Grammar(tableaux), rng=0))
+    ax.figure.draw_without_rendering()
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["$x^$", "_ʃ"]
+
+
 @pytest.mark.parametrize("name", nr.plots.__all__)
 def test_the_wrong_input_is_refused_by_name(name):
     with pytest.raises(nr.NoisyRankError, match=f"plots.{name} takes"):

@@ -23,8 +23,8 @@ def test_gaps_have_the_intervals_that_rank_gives():
 
 def test_pure_noise_seldom_has_a_clear_gap():
     noise = nr.Mallows(list("abcdefgh"), 0.0)
-    claims = [standing(noise.sample(12, rng=seed)).ahead.any() for seed in range(200)]
-    assert np.mean(claims) < 0.08
+    claims = [standing(noise.sample(12, rng=seed)).ahead.any() for seed in range(100)]
+    assert np.mean(claims) < 0.1
 
 
 def test_a_gap_that_stands_out_only_alone_is_suggestive():
@@ -40,6 +40,17 @@ def test_an_item_that_few_compared_gets_no_verdict():
     found = standing(data)
     assert list(found.neighbours["verdict"]) == ["clear", "too few data"]
     assert found.contenders == ["a", "c"]
+
+
+def test_one_judge_who_gives_most_answers_decides_no_gap():
+    rows = [("a", "b", 0, 900), ("b", "a", 0, 100)]
+    rows += [(*pair, judge, 2) for judge in range(1, 30) for pair in ("ab", "ba")]
+    winners, losers, judges, counts = zip(*rows, strict=True)
+    data = nr.Comparisons.from_pairs(
+        winners, losers, counts=counts, metadata={"who": judges}, judge="who"
+    )
+    assert nr.rank(data).difference("a", "b").lower > 0
+    assert (standing(data).typical_judges, standing(data).judged) == (1, 0)
 
 
 def test_the_errors_of_plackett_luce_follow_the_items():

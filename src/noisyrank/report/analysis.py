@@ -14,6 +14,10 @@ from noisyrank.pairwise.scores import Scores
 from noisyrank.report.standing import LEVEL, Standing
 
 
+def _about(models: str, warning: str) -> str:
+    return warning if warning.startswith(f"{models} ") else f"{models}: {warning}"
+
+
 @dataclass(frozen=True)
 class Check:
     """A simulated test, or the reason why there is none."""
@@ -85,20 +89,21 @@ class Analysis:
         """The warnings that bear on the findings."""
         best = self.models.best if self.models else None
         known = (*self.data.warnings, *self.standing.warnings)
-        own = [f"{best.model}: {t}" for t in best.warnings if t not in known] if best else []
+        own = [_about(best.model, t) for t in best.warnings if t not in known] if best else []
         groups = self.groups.check.warnings if self.groups else ()
         return tuple(dict.fromkeys([*known, *own, *self.check.warnings, *groups]))
 
     @property
     def model_warnings(self) -> tuple[str, ...]:
         """The warnings of the models other than the best."""
-        known, names = (*self.data.warnings, *self.standing.warnings), {}
+        known = (*self.data.warnings, *self.standing.warnings)
+        names: dict[str, str] = {}
         best = self.models.best if self.models else None
         for name, fit in self.models.fits.items() if self.models else ():
             for text in fit.warnings:
                 if fit is not best and text not in known:
                     names[text] = f"{names[text]}, {name}" if text in names else name
-        return tuple(f"{own}: {text}" for text, own in names.items())
+        return tuple(_about(own, text) for text, own in names.items())
 
     @property
     def group_warnings(self) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from noisyrank.evaluation.fit import Fit
 from noisyrank.models.mixture import Mixture
 from noisyrank.report import budget
 from noisyrank.report.analysis import Analysis, Check, Groups, Models
+from noisyrank.report.pair_plots import needs_simulation
 from noisyrank.report.standing import CLEAR, Standing
 from noisyrank.report.wording import counted, name, names, order, series
 
@@ -34,6 +35,8 @@ def _order(analysis: Analysis) -> str:
     standing = analysis.standing
     text = f"By {standing.method} score, the estimated order is, best first: "
     text += f"{order(standing.table, _MOST_LISTED)}."
+    if unscored := len(analysis.data.items) - len(standing.items):
+        text += f" This leaves out {counted(unscored, 'item')} that nobody compared."
     if standing.parts > 1:
         text = (
             f"There is no one order: the items fall into {standing.parts:,} sets that no "
@@ -100,14 +103,26 @@ def _contested(analysis: Analysis) -> str:
     return f"These are gaps in this score only: the best model puts {pairs}."
 
 
+def _thin(analysis: Analysis) -> str:
+    """Warn where sandwich errors rest on few judges, or on a few who give most of the answers."""
+    typical = analysis.standing.typical_judges
+    if not analysis.standing.robust or analysis.judges < 2 or typical >= budget.FEW_JUDGES:
+        return ""
+    return (
+        "A typical item's evidence amounts to that of only "
+        f"{counted(typical, 'equally weighted judge')}, so the intervals on this page may be too narrow."
+    )
+
+
 def _gaps(analysis: Analysis) -> str:
     standing = analysis.standing
     if not standing.judged:
         reason = "the gaps have no usable standard errors"
-        if (standing.judges >= budget.LEAST_JUDGES).sum() < 2:
+        if (standing.judges.round() >= budget.LEAST_JUDGES).sum() < 2:
             unit = "judges" if analysis.cluster or analysis.kind == "rankings" else "comparisons"
             reason = f"that takes at least {budget.LEAST_JUDGES} independent {unit} for each item"
-        return f"No gap can be called real or chance: {reason}. Read the order as a description."
+        text = f"No gap can be called real or chance: {reason}. Read the order as a description."
+        return f"{text} {_thin(analysis)}".strip()
     clear, pairs = int(standing.ahead.sum()), standing.pairs
     meaning = "“Clear” means 95% confidence for all pairs at once"
     if not clear:
@@ -121,8 +136,7 @@ def _gaps(analysis: Analysis) -> str:
         )
     if thin := pairs - standing.judged:
         parts.append(f"There are too few data to judge {counted(thin, 'pair')}.")
-    if clear and standing.robust and analysis.judges < budget.FEW_JUDGES:
-        parts.append(f"With only {analysis.judges} independent judges, that confidence is rough.")
+    parts.append(_thin(analysis))
     return " ".join(filter(None, [*parts, _independence(analysis) * bool(clear)]))
 
 
@@ -140,6 +154,8 @@ def _contest(models: Models, analysis: Analysis) -> str:
         text = f"Of {len(table)} models, {best} has the best BIC"
         close = rivals[(rivals["verdict"] == "tie") | (rivals["difference"] < _BIC_MARGIN)]
     second = rivals.iloc[0]
+    if models.splits and not second["difference_se"] > 1e-9 and close.empty:
+        return "The rankings vary too little to tell the models apart."
     if len(close):
         margin = "" if models.splits else f" (their BIC is within {_BIC_MARGIN} or its error)"
         text += f", but it can't be told apart from {series(list(close['model']), 4)}{margin}."
@@ -150,6 +166,8 @@ def _contest(models: Models, analysis: Analysis) -> str:
         )
     else:
         text += f", by {second['difference']:,.1f} over {second['model']}."
+    if models.fits[best].prior_sd is not None:
+        text += " Its fit has no finite maximum, so a prior bears on this comparison."
     if analysis.judges < budget.FEW_JUDGES:
         text += f" With {counted(analysis.judges, 'independent judge')}, this is weak evidence."
     elif not models.splits and analysis.cluster:
@@ -174,8 +192,8 @@ def _mixed(best: Fit) -> str:
     if not isinstance(best.distribution, Mixture):
         return ""
     return (
-        f"This mixture has {len(best.distribution.shares)} components, which alone does not prove "
-        "that the judges form so many camps."
+        f"It is a mixture of {len(best.distribution.shares)} components, which alone does not "
+        "prove that the judges form distinct camps."
     )
 
 
@@ -210,6 +228,8 @@ def _fit(analysis: Analysis) -> str:
         f"The rankings depart from {best.model} by more than chance {_p(check)}, so treat it as an "
         "approximation. The scores' intervals do not assume that any model fits."
     )
+    if needs_simulation(best._data):
+        text += " The test also fails if a list's length or ties depend on its order."
     if analysis.cluster or analysis.unclustered:
         text += " The test treats rankings as independent: repeated answers alone can fail it."
     return text
@@ -236,7 +256,7 @@ def _cycles(analysis: Analysis) -> str:
 def _groups(groups: Groups, analysis: Analysis) -> str:
     check, which = groups.check, f"{counted(groups.count, 'group')} by {name(groups.by)}"
     if not check.replicates:
-        return f"The {which} {'was' if groups.count == 1 else 'were'} not tested. {check.reason}"
+        return f"The groups by {name(groups.by)} were not tested. {check.reason}"
     if not check.rejects:
         return f"Nothing shows that the {which} differ {_p(check)}, though they may."
     text = (

@@ -81,7 +81,8 @@ def _gap_table(standing: Standing) -> Table:
     caption = (
         f"A gap is clear if it passes Bonferroni's correction for all {standing.pairs:,} pairs, "
         "since the data chose which items are neighbours. It is suggestive if only its own "
-        f"interval leaves out 0. A verdict needs {LEAST_JUDGES} independent units for each item."
+        f"interval leaves out 0. A verdict needs {LEAST_JUDGES} independent judges or answers for "
+        "each item; judges of unequal weight count for fewer."
     )
     return Table.of("Gaps between neighbours", caption, columns, {"Pair", "Verdict"})
 

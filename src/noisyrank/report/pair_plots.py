@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -123,7 +125,12 @@ def pairwise_preferences(
         (observed - fitted).abs() * table["n"] / np.sqrt(table["n"] * fitted * (1 - fitted) + 1)
     )
     worst = table.loc[misfit.nlargest(_NAMED).index]
-    ring = {"linestyle": "none", "markersize": 11, "fillstyle": "none", "color": COLOURS[1]}
+    ring: dict[str, Any] = {
+        "ls": "none",
+        "markersize": 11,
+        "fillstyle": "none",
+        "color": COLOURS[1],
+    }
     handles, names = [], []
     for pair, marker in zip(worst.itertuples(), MARKERS, strict=False):
         handles += ax.plot(pair.fitted, pair.observed, marker=marker, **ring)

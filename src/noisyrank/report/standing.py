@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,13 +19,23 @@ from noisyrank.evaluation.parameter_table import parameter_table
 from noisyrank.models.diagnosis import strong_components
 from noisyrank.models.maximise import precision
 from noisyrank.models.sample import Sample
-from noisyrank.pairwise.covariance import DenseCovariance, units_per_item
+from noisyrank.pairwise.covariance import DenseCovariance
 from noisyrank.pairwise.pairs import Pairs
 from noisyrank.pairwise.scores import Scores
 from noisyrank.report.budget import LEAST_JUDGES
 
 LEVEL = 0.05
 CLEAR, SUGGESTIVE, CHANCE, UNKNOWN = "clear", "suggestive", "could be chance", "too few data"
+
+
+def effective_units(amounts: Any, units: Units) -> Array:
+    """Return Kish's effective number of units for each column of `amounts`, a row per unit.
+
+    Sandwich errors are too small when a few judges give most of the answers. Such judges count
+    for fewer than their number.
+    """
+    totals, squares = amounts.T @ units.copies, (amounts**2).T @ units.copies
+    return totals**2 / np.maximum(squares, 1e-300)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +49,7 @@ class Standing:
     method: str
     table: pd.DataFrame  # item, score, lower, upper, rank, component; maybe rank intervals
     covariance: Array | None  # in the order of the table, with NaN where it is unknown
-    judges: Array  # per item: the independent units that saw it
+    judges: Array  # per item: the effective number of independent units that saw it
     multiplier: float  # of one 95% interval
     robust: bool  # whether the errors are sandwich errors
     prior_sd: float | None
@@ -53,7 +64,9 @@ class Standing:
         if isinstance(own, DenseCovariance):
             matrix = (own.inverse if own.sandwich is None else own.sandwich)[np.ix_(order, order)]
             matrix[own.unknown[order]] = np.nan
-        judges = units_per_item(Pairs.of(data), units)[order]
+        pairs = Pairs.of(data)
+        cells = units.loadings @ pairs.by_observation(np.ones_like(pairs.tallies))
+        judges = effective_units(cells @ abs(pairs.incidence()), units)[order]
         multiplier = own.quantile if own else np.nan
         return cls(
             "Bradley-Terry", group.table, matrix, judges, multiplier, units.robust,
@@ -63,15 +76,13 @@ class Standing:
     @classmethod
     def of_fit(cls, fit: Fit, units: Units) -> Standing:
         """Return the standing of a Plackett-Luce fit, with errors that hold if it misfits."""
-        model, data, sample = fit.distribution, fit._data, Sample.of(fit._data)
+        model, sample = fit.distribution, Sample.of(fit._data)
         penalty = precision(model, 0.0, fit.prior_sd is not None)
         errors = covariance(model, sample, replace(units, weighted=True), penalty)
         table = parameter_table(model, errors).rename(columns={"estimate": "score"})
         order = pd.Index(fit.items).get_indexer(table["item"])
         rank = table["score"].round(9).rank(method="min", ascending=False).astype(int)
-        judges = np.full(len(order), units.size)
-        if not data._unranked_below():
-            judges = ((units.loadings @ (sample.item_levels >= 0)) > 0).T @ units.copies
+        judges = effective_units(units.loadings @ (sample.item_levels >= 0), units)
         linked = len(strong_components(sample.live())) == 1  # if not, the prior sets some gaps
         matrix = errors.matrix if linked else None
         return cls(
@@ -79,6 +90,11 @@ class Standing:
             None if matrix is None else matrix[np.ix_(order, order)], judges[order],
             errors.multiplier, True, fit.prior_sd, (*fit.warnings, *errors.warnings),
         )  # fmt: skip
+
+    @property
+    def typical_judges(self) -> int:
+        """The median over the items of their effective number of independent units."""
+        return round(float(np.median(self.judges)))
 
     @property
     def items(self) -> list[str]:
