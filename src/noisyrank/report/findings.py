@@ -110,7 +110,7 @@ def _thin(analysis: Analysis) -> str:
         return ""
     return (
         "A typical item's evidence amounts to that of only "
-        f"{counted(typical, 'equally weighted judge')}, so the intervals on this page may be too narrow."
+        f"{counted(typical, 'equally weighted judge')}, so the intervals may be too narrow."
     )
 
 
