@@ -1,4 +1,4 @@
-"""Coverage of intervals and level of tests for rankings. Prints the tables of docs/uncertainty.md."""
+"""Coverage of intervals, and level of tests, for rankings: the tables of docs/uncertainty.md."""
 
 import sys
 import warnings
@@ -31,14 +31,18 @@ def plain(truth: nr.Distribution, top: int) -> Callable[[int], float]:
     return run
 
 
-def clustered(truth: nr.Distribution, cluster: str | None) -> Callable[[int], float]:
-    """Each of 100 judges answers five times, and repeats the first answer with chance 0.7."""
+def clustered(
+    truth: nr.Distribution, cluster: str | None, unequal: bool = False
+) -> Callable[[int], float]:
+    """Judges repeat their first answer with chance 0.7. They answer five times, or 125/k times."""
 
     def run(seed: int) -> float:
         rng = np.random.default_rng(seed)
         rows = np.array(truth.sample(500, rng=rng).to_orderings())
-        judges = np.arange(500) // 5
-        rows = np.where(rng.random((500, 1)) < 0.7, rows[5 * judges], rows)
+        judges = (
+            np.repeat(range(40), 125 // np.arange(1, 41))[:500] if unequal else np.arange(500) // 5
+        )
+        rows = np.where(rng.random((500, 1)) < 0.7, rows[np.searchsorted(judges, judges)], rows)
         data = nr.Rankings.from_orderings(rows, metadata={"judge": judges})
         return covers(nr.fit(data, truth.model, cluster=cluster), truth)
 
@@ -69,6 +73,7 @@ def main(jobs: int) -> None:
         "GCNS": (plain(GCNS, 5), 1000),
         "Plackett-Luce, repeated answers, no `--cluster`": (clustered(LUCE, None), 1000),
         "Plackett-Luce, repeated answers, `--cluster`": (clustered(LUCE, "judge"), 1000),
+        "the same, judges very unequal": (clustered(LUCE, "judge", True), 1000),
         "GCNS, repeated answers, no `--cluster`": (clustered(GCNS, None), 1000),
         "GCNS, repeated answers, `--cluster`": (clustered(GCNS, "judge"), 1000),
         "fit of Plackett-Luce, true": (rejects(LUCE, "plackett-luce", fit, 5), TESTED),

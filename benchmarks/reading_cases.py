@@ -40,7 +40,7 @@ def _growth(layout: str, work: str) -> Row:
         f"`compare` of two models from a CSV of {work}, a million rows",
         "a tenth of the rows",
         "at most 10 times the time and memory",
-        f"{whole[0]:.1f} and {whole[1]:.1f} times ({duration(large[0])}, {large[1] / 1e6:,.0f} MB); "
+        f"{whole[0]:.1f} and {whole[1]:.1f} times ({duration(large[0])}, {large[1] / 1e9:.2f} GB); "
         f"{added[0]:.1f} and {added[1]:.1f} times without start-up",
         bool(whole.max() <= 10),
     )

@@ -7,6 +7,7 @@ from .api.fitting import load as load
 from .api.fitting import save as save
 from .api.pairwise import connectivity as connectivity
 from .api.pairwise import rank as rank
+from .api.pairwise_files import export_praat as export_praat
 from .api.reading import describe as describe
 from .api.reading import read as read
 from .api.reading import write as write

@@ -41,6 +41,7 @@ def test_splits_keep_a_judges_rows_together():
     data = nr.Rankings.from_orderings(rows * 3, metadata={"who": [*range(40)] * 3}, judge="who")
     for train, test in Splits(data._units(), 5, 0.25, 0).weights:
         assert (train.sum(), test.sum(), (train * test).sum()) == (90, 30, 0)
+    assert "--splits" in nr.compare(data, "mallows").warnings[0]
 
 
 def test_a_model_that_cannot_take_the_size_is_skipped():

@@ -49,6 +49,16 @@ def test_repeating_each_judge_changes_no_clustered_error():
     assert ahead[0].equals(ahead[1])
 
 
+def test_unequal_clusters_count_for_fewer():
+    """One judge with 71 rows and 29 with one: 100**2 / (71**2 + 29) is 1.97 judges."""
+    rows = random_model("plackett-luce", 3).sample(100, rng=0).to_orderings()
+    data = nr.Rankings.from_orderings(rows, metadata={"who": np.arange(100).clip(0, 29)})
+    fit, scores = nr.fit(data, "plackett-luce", cluster="who"), nr.rank(data, cluster="who")
+    for result, table in ((fit, fit.summary()), (scores, scores.table)):
+        assert "30 clusters, so unequal that they count as 2" in result.to_dict()["warnings"][0]
+        assert ((table.upper - table.lower) / table.se).tolist() == pytest.approx([2 * 12.7062] * 3)
+
+
 def test_simulated_information_is_close_to_the_exact_one(monkeypatch):
     data = random_model("affinity", 6).sample(500, rng=0)
     exact = nr.fit(data, "affinity").summary().se
@@ -68,7 +78,7 @@ def test_the_bootstrap_gives_the_binomial_chance_of_being_ahead():
         == pytest.approx(0.850 + 0.103 / 2, abs=0.025)
     )
     assert result.table[["rank_lower", "rank_upper"]].to_numpy().tolist() == [[1, 2], [1, 2]]
-    assert "only 10 judges" in result.warnings[0]
+    assert "only 10 answers" in result.warnings[0]
     with pytest.raises(nr.NoisyRankError, match="Too few judges"):
         nr.fit(coin((1, 1)), "mallows", bootstrap=100)
 

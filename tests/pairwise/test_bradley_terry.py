@@ -53,7 +53,8 @@ def test_errors_equal_those_of_statsmodels(tournament, by_code, cluster, bias):
     centring = (np.eye(6) - 1 / 6)[:, 1:]
     se = np.sqrt(np.diag(centring @ peer.cov_params()[:5, :5] @ centring.T))
     assert_allclose(by_code(result, "se"), se, rtol=1e-7)
-    quantile = stats.t(24).ppf(0.975) if cluster else stats.norm.ppf(0.975)
+    judges = 1 / (table["who"].value_counts(normalize=True) ** 2).sum()
+    quantile = stats.t(judges - 1).ppf(0.975) if cluster else stats.norm.ppf(0.975)
     assert_allclose(by_code(result, "upper") - by_code(result), quantile * se, rtol=1e-7)
 
 

@@ -49,7 +49,8 @@ def test_one_judge_who_gives_most_answers_decides_no_gap():
     data = nr.Comparisons.from_pairs(
         winners, losers, counts=counts, metadata={"who": judges}, judge="who"
     )
-    assert nr.rank(data).difference("a", "b").lower > 0
+    gap = nr.rank(data).difference("a", "b")
+    assert gap.lower < 0 < gap.estimate - 1.96 * gap.se
     assert (standing(data).typical_judges, standing(data).judged) == (1, 0)
 
 

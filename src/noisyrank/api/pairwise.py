@@ -162,7 +162,7 @@ def rank(
     intervals: bool = True,
     contrast: Sequence[str] = (),
     bootstrap: int = 0,
-    rng: Seed = None,
+    rng: Seed = 0,
     jobs: int = 1,
 ) -> Scores:
     """Score and order items from pairwise comparisons.
@@ -196,7 +196,7 @@ def rank(
         Items whose differences to list. They get standard errors however many items there are.
     bootstrap : int, default 0
         The number of replicates, for intervals of ranks and the chance of being ahead.
-    rng : int or Generator, optional
+    rng : int or Generator, default 0
     jobs : int, default 1
         The number of processes; -1 for one per core.
     """

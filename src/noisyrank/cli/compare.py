@@ -7,7 +7,7 @@ import typer
 from noisyrank.cli.model_options import Files, Method, Ridge, Starts, TimeLimit
 from noisyrank.cli.options import Cluster, Jobs, Json, Scheduler, Seed, working
 from noisyrank.cli.output import fail_for, show
-from noisyrank.cli.reading import load, reads_table
+from noisyrank.cli.reading import load_all, reads_table
 
 
 @reads_table
@@ -37,11 +37,11 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Find the model that explains rankings best."""
-    from noisyrank.api.comparing import compare, gather
+    from noisyrank.api.comparing import compare
 
     with working(scheduler):
         result = compare(
-            gather(files, lambda file: load(file, reading)),
+            load_all(files, reading),
             models,
             splits=splits,
             holdout=holdout,

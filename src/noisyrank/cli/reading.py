@@ -13,6 +13,7 @@ from noisyrank.cli.output import note
 from noisyrank.io.options import flag
 
 if TYPE_CHECKING:
+    from noisyrank.api.comparing import Gathered
     from noisyrank.data.comparisons import Comparisons
     from noisyrank.data.rankings import Rankings
 
@@ -79,3 +80,18 @@ def load(file: str, reading: dict[str, Any]) -> Rankings | Comparisons:
     if data.notes:
         note(f"{data.source}: {' '.join(data.notes)}")
     return data
+
+
+def load_all(files: list[str], reading: dict[str, Any]) -> Gathered:
+    """Read files of rankings, going on past bad ones. Files that were read alike share a note."""
+    from noisyrank.api.comparing import gather
+    from noisyrank.api.reading import read
+
+    gathered = gather(files, lambda file: read(file, **reading))
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for file, data in gathered.datasets.items():
+        alike.setdefault(data.notes, []).append(file)
+    for notes, (first, *others) in alike.items():
+        if notes:
+            note(f"{first}{f' and {len(others):,} more' if others else ''}: {' '.join(notes)}")
+    return gathered

@@ -7,7 +7,7 @@ import typer
 from noisyrank.cli.model_options import Files, Ridge
 from noisyrank.cli.options import Jobs, Json, Scheduler, Seed, working
 from noisyrank.cli.output import fail_for, show
-from noisyrank.cli.reading import load, reads_table
+from noisyrank.cli.reading import load_all, reads_table
 
 
 @reads_table
@@ -25,12 +25,11 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Rerun Table 1 of the noisy-sorting paper."""
-    from noisyrank.api.comparing import gather
     from noisyrank.io.tidy import write_csv
     from noisyrank.studies.noisy_sorting import noisy_sorting_study
 
     with working(scheduler):
-        data = gather(files, lambda file: load(file, reading))
+        data = load_all(files, reading)
         study = noisy_sorting_study(data, ridge=ridge, splits=splits, rng=seed, jobs=jobs)
     if out:
         write_csv(study.kl, out)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from noisyrank.data.arrays import Array
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+FEW_UNITS = 20
 _HYPERGEOMETRIC_LIMIT = 10**9  # NumPy's limit on the size of the urn
 
 
@@ -55,6 +56,36 @@ class Units:
     def totals(self) -> Array:
         """The weight of one copy of each unit."""
         return np.bincount(self.codes, self.row_weights, len(self.copies))
+
+    def effective(self, amounts: Any) -> Array:
+        """Return Kish's effective number of individuals for each column of amounts per unit.
+
+        Sandwich errors are too small when a few judges give most of the answers. Such judges
+        count for fewer than their number.
+        """
+        totals, squares = amounts.T @ self.copies, (amounts**2).T @ self.copies
+        return totals**2 / np.maximum(squares, 1e-300)
+
+    @property
+    def quantile(self) -> float:
+        """The standard errors on each side of a 95% interval: from Student's t for clusters."""
+        from scipy.special import stdtrit
+
+        freedom = max(float(self.effective(self.totals)) - 1, 1) if self.clustered else np.inf
+        return float(stdtrit(freedom, 0.975))
+
+    def scarcity_warnings(self) -> list[str]:
+        """Return a warning if sandwich errors would rest on few independent individuals."""
+        effective = round(float(self.effective(self.totals)))
+        if effective >= FEW_UNITS:
+            return []
+        count = f"{self.size:,} {'clusters' if self.clustered else 'answers'}"
+        if effective < self.size:
+            count += f", so unequal that they count as {effective}"
+        return [
+            f"The errors rest on only {count}. With fewer than {FEW_UNITS}, intervals tend to be "
+            "too narrow."
+        ]
 
     @cached_property
     def loadings(self) -> csr_array:

@@ -17,7 +17,7 @@ from noisyrank.models.distribution import Distribution
 from noisyrank.models.estimation import Settings
 from noisyrank.models.sample import Sample
 
-_LEAST_JUDGES, _FEW_JUDGES, _FEW_REPLICATES = 3, 20, 100
+_LEAST_JUDGES, _FEW_REPLICATES = 3, 100
 _TASKS = 100
 
 
@@ -109,11 +109,7 @@ def bootstrap(
             "ahead_of_next": np.append(np.diag(ahead, 1), np.nan),
         }
     )
-    warnings = []
-    if units.size < _FEW_JUDGES:
-        warnings.append(
-            f"With only {units.size} judges, bootstrap intervals tend to be too narrow."
-        )
+    warnings = units.scarcity_warnings()
     if replicates < _FEW_REPLICATES:
         warnings.append(
             f"{replicates} bootstrap replicates are too few for 95% intervals; use 1000."

@@ -17,6 +17,11 @@ from noisyrank.models.estimation import Settings, is_slow
 from noisyrank.models.registry import Model
 from noisyrank.models.sample import Sample
 
+_BIC_IGNORES_CLUSTERS = (
+    "BIC counts a judge's repeated answers as independent, which favours larger models. "
+    "Pass --splits to judge by held-out judges instead."
+)
+
 
 @dataclass(frozen=True)
 class Contest:
@@ -66,7 +71,7 @@ def run_contest(
 ) -> ModelComparison:
     """Fit every model to every data set. `failed` holds the files that could not be read."""
     tasks: list[tuple[Any, ...]] = []
-    plans, skipped, failed = [], [], dict(failed)
+    plans, skipped, failed, datasets = [], [], dict(failed), dict(datasets)
     split_seed, *seeds = parallel.seeds(rng, 2 + contest.splits)
     for file, data in datasets.items():
         try:
@@ -77,6 +82,8 @@ def run_contest(
         except NoisyRankError as error:
             failed[file] = str(error) if file in str(error) else f"{file}: {error}"
             continue
+        if units.clustered and not contest.splits:
+            datasets[file] = replace(data, warnings=(*data.warnings, _BIC_IGNORES_CLUSTERS))
         live = sample.live()
         for model, settings in contest.models:
             uniform = _attempt(_admit, model, settings, live, units.size, contest.named)

@@ -38,7 +38,9 @@ def _noise(fit: Fit) -> list[Block]:
     if not table.any():
         return []
     share = weight_against(table, pd.Index(fit.items).get_indexer(fit.consensus)) / table.sum()
-    return [f"The judges order {share:.1%} of their pairs against it; pure noise would give 50%."]
+    return [
+        f"The judges order {share:.1%} of their pairs against it, and 50% against a random order."
+    ]
 
 
 def _parameters(fit: Fit) -> list[Block]:

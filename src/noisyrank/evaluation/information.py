@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from noisyrank.data.arrays import Array
 from noisyrank.data.units import Units
@@ -16,7 +15,6 @@ from noisyrank.models.stochastic import Completions
 
 _MOST_EXACT, _MOST_SIMULATED = 2000, 500  # parameters
 _SLOW = 5e9  # in the units of `Likelihood.cost`
-_FEW_CLUSTERS = 20
 _STEP = 1e-4
 
 
@@ -85,7 +83,7 @@ def covariance(fitted: Distribution, sample: Sample, units: Units, penalty: Arra
     exact = Likelihood.is_exact(fitted, live)
     if exact and isinstance(fitted, PairScored) and live.complete.all():
         exact = size * fitted._fixed_cost(live) < _SLOW
-    multiplier = float(stdtrit(units.size - 1, 0.975) if units.clustered else ndtri(0.975))
+    multiplier = units.quantile
     if size > (most := _MOST_EXACT if exact else _MOST_SIMULATED):
         reason = f"No standard errors are computed for over {most:,} parameters. Use --bootstrap."
         return Covariance(None, multiplier, (reason,))
@@ -105,10 +103,7 @@ def covariance(fitted: Distribution, sample: Sample, units: Units, penalty: Arra
         naive = np.diag(matrix)
         matrix = matrix @ ((totals.T * units.copies) @ totals + np.diag(penalty)) @ matrix
         unknown |= np.diag(matrix) < 1e-6 * naive
-        if units.size < _FEW_CLUSTERS:
-            warnings.append(
-                f"With only {units.size} independent judges, sandwich errors tend to be too small."
-            )
+        warnings += units.scarcity_warnings()
     if unknown.any():
         labels = fitted._labels()
         names = (" ".join([labels[i][0], *labels[i][1]]) for i in np.flatnonzero(unknown))

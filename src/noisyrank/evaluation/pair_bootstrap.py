@@ -10,11 +10,11 @@ from scipy import sparse
 
 from noisyrank import parallel
 from noisyrank.data.arrays import Array, Seed
-from noisyrank.data.units import Units
+from noisyrank.data.units import FEW_UNITS, Units
 from noisyrank.errors import NoisyRankError
 from noisyrank.numerics.paired import surely_strong
 from noisyrank.pairwise.bradley_terry import free_parameters, maximise
-from noisyrank.pairwise.covariance import FEW_CLUSTERS, DenseCovariance
+from noisyrank.pairwise.covariance import DenseCovariance
 from noisyrank.pairwise.estimate import Estimate, point_values
 from noisyrank.pairwise.pairs import Pairs
 from noisyrank.pairwise.settings import BRADLEY_TERRY, FALLBACK_PRIOR_SD, Settings
@@ -134,7 +134,7 @@ def resample(
 
 def _warnings(sampler: _Sampler, units: Units, values: Array, rescued: int) -> list[str]:
     warnings = []
-    if sampler.size < FEW_CLUSTERS:
+    if sampler.size < FEW_UNITS:
         warnings.append(
             f"The bootstrap draws from only {sampler.size} "
             f"{'clusters' if units.clustered else 'comparisons'}, so it understates the error."

@@ -135,7 +135,7 @@ def learn(
     stages: int = Schedule.stages,
     plasticity_noise: float = Schedule.plasticity_noise,
     draws: int = DRAWS,
-    rng: Seed = None,
+    rng: Seed = 0,
 ) -> Learning:
     """Run the Gradual Learning Algorithm [1]_ from `grammar`. The defaults are Praat's.
 
@@ -157,7 +157,7 @@ def learn(
         The standard deviation of a step, relative to its size.
     draws : int, default 100,000
         Evaluations per tableau for the final predictions.
-    rng : int or Generator, optional
+    rng : int or Generator, default 0
 
     References
     ----------

@@ -183,7 +183,7 @@ def predict(
     *,
     noise: float | None = None,
     draws: int = DRAWS,
-    rng: Seed = None,
+    rng: Seed = 0,
 ) -> Prediction:
     """Return the probability of each candidate.
 
@@ -197,7 +197,7 @@ def predict(
         MaximumEntropy too: pass 0 for textbook MaxEnt. With 0 the result is exact.
     draws : int, default 100,000
         Evaluations per tableau, where there is noise.
-    rng : int or Generator, optional
+    rng : int or Generator, default 0
     """
     grammar, warnings = with_data(grammar, data), []
     if noise is None and "Entropy" in grammar.strategy:

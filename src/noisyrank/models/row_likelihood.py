@@ -47,7 +47,10 @@ class RowLikelihood:
             return 0.0
         shared = weights[~noise.counted].sum() * noise.normaliser.standard_error
         batches = np.var(weights[noise.counted] @ noise.deviations, ddof=1) / _BATCHES
-        return math.sqrt(shared**2 + batches + weights**2 @ noise.variances)
+        # Each annealed row was corrected for bias by half its variance. What that leaves has one
+        # sign in every row and doesn't average out, so count half of the correction as error.
+        bias = weights @ noise.variances / 4
+        return math.sqrt(shared**2 + batches + weights**2 @ noise.variances + bias**2)
 
     @property
     def effective_size(self) -> float | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse, special
@@ -15,7 +16,6 @@ from noisyrank.pairwise.bradley_terry import BradleyTerry
 from noisyrank.pairwise.pairs import Pairs
 
 DENSE_ITEMS = 2000
-FEW_CLUSTERS = 20
 _FEW_PER_ITEM = 5
 
 
@@ -25,13 +25,7 @@ class Covariance(ABC):
 
     unknown: Array  # per item: whether its error can't be estimated
     clusters: int | None = None
-
-    @property
-    def quantile(self) -> float:
-        """The number of standard errors on each side of a 95% interval."""
-        if self.clusters is None:
-            return float(special.ndtri(0.975))
-        return float(special.stdtrit(self.clusters - 1, 0.975))
+    quantile: float = float(special.ndtri(0.975))  # errors on each side of a 95% interval
 
     @abstractmethod
     def _variances(self, contrasts: Array) -> tuple[Array, Array]:
@@ -94,7 +88,8 @@ def covariance(model: BradleyTerry, units: Units | None) -> tuple[Covariance | N
     too. Otherwise an item that always wins would seem to be known exactly.
     """
     k = len(model.pairs.items)
-    unknown, clusters, scores, warnings = np.zeros(k, dtype=bool), None, None, []
+    common: dict[str, Any] = {"unknown": np.zeros(k, dtype=bool)}
+    scores, warnings = None, []
     if units is not None:
         if units.size < 2:
             return None, [
@@ -102,16 +97,15 @@ def covariance(model: BradleyTerry, units: Units | None) -> tuple[Covariance | N
                 "need at least two independent judges or rankings."
             ]
         seen = units_per_item(model.pairs, units)
-        unknown, scores = seen <= 1, unit_scores(model, units)
-        clusters = units.size if units.clustered else None
-        warnings = _thin_evidence(model.pairs.items, seen, clusters)
+        scores, clusters = unit_scores(model, units), units.size if units.clustered else None
+        common = {"unknown": seen <= 1, "clusters": clusters, "quantile": units.quantile}
+        warnings = _thin_evidence(model.pairs.items, seen, units)
     if k > DENSE_ITEMS:
         warnings.append(
             f"With more than {DENSE_ITEMS:,} items, standard errors are computed only on request: "
             "name the items with --contrast (contrast=[...])."
         )
-        found = SparseCovariance(model=model, scores=scores, unknown=unknown, clusters=clusters)
-        return found, warnings
+        return SparseCovariance(model=model, scores=scores, **common), warnings
     try:
         inverse = linalg.cho_solve(linalg.cho_factor(model.information()), np.eye(k + 2))
     except linalg.LinAlgError:
@@ -122,18 +116,12 @@ def covariance(model: BradleyTerry, units: Units | None) -> tuple[Covariance | N
         middle = (scores.T @ scores).toarray()
         middle[np.arange(k), np.arange(k)] += model.precision
         sandwich = inverse @ middle @ inverse
-    dense = DenseCovariance(inverse=inverse, sandwich=sandwich, unknown=unknown, clusters=clusters)
-    return dense, warnings
+    return DenseCovariance(inverse=inverse, sandwich=sandwich, **common), warnings
 
 
-def _thin_evidence(items: tuple[str, ...], seen: Array, clusters: int | None) -> list[str]:
-    names, warnings = np.array(items, dtype=object), []
-    what = "answer" if clusters is None else "cluster"
-    if clusters is not None and clusters < FEW_CLUSTERS:
-        warnings.append(
-            f"The errors rest on only {clusters} clusters. With fewer than {FEW_CLUSTERS}, "
-            "intervals tend to be too narrow."
-        )
+def _thin_evidence(items: tuple[str, ...], seen: Array, units: Units) -> list[str]:
+    names, warnings = np.array(items, dtype=object), units.scarcity_warnings()
+    what = "cluster" if units.clustered else "answer"
     if (seen <= 1).any():
         warnings.append(
             f"Only one {what} compares {listing(names[seen <= 1])}, which is too few for a "

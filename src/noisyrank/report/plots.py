@@ -33,8 +33,8 @@ def hierarchies(result: Scores, ax: Axes | None = None) -> Axes:
     return literal(grammar_plots.hierarchies(result, ax))
 
 
-def learning_paths(learning: Learning, ax: Axes | None = None) -> Axes:
-    """Plot each constraint's weight against the number of data that the learner has seen."""
+def learning_paths(learning: Learning, ax: Axes | None = None, *, log: bool = False) -> Axes:
+    """Plot each constraint's weight against the number of data seen, on a log axis with `log`."""
     if not isinstance(learning, Learning):
         raise wrong_input("learning_paths", "the result of grammar.learn", learning)
-    return literal(grammar_plots.learning_paths(learning, ax))
+    return literal(grammar_plots.learning_paths(learning, ax, log=log))

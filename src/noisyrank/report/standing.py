@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,16 +25,6 @@ from noisyrank.report.budget import LEAST_JUDGES
 
 LEVEL = 0.05
 CLEAR, SUGGESTIVE, CHANCE, UNKNOWN = "clear", "suggestive", "could be chance", "too few data"
-
-
-def effective_units(amounts: Any, units: Units) -> Array:
-    """Return Kish's effective number of units for each column of `amounts`, a row per unit.
-
-    Sandwich errors are too small when a few judges give most of the answers. Such judges count
-    for fewer than their number.
-    """
-    totals, squares = amounts.T @ units.copies, (amounts**2).T @ units.copies
-    return totals**2 / np.maximum(squares, 1e-300)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +55,7 @@ class Standing:
             matrix[own.unknown[order]] = np.nan
         pairs = Pairs.of(data)
         cells = units.loadings @ pairs.by_observation(np.ones_like(pairs.tallies))
-        judges = effective_units(cells @ abs(pairs.incidence()), units)[order]
+        judges = units.effective(cells @ abs(pairs.incidence()))[order]
         multiplier = own.quantile if own else np.nan
         return cls(
             "Bradley-Terry", group.table, matrix, judges, multiplier, units.robust,
@@ -82,7 +71,7 @@ class Standing:
         table = parameter_table(model, errors).rename(columns={"estimate": "score"})
         order = pd.Index(fit.items).get_indexer(table["item"])
         rank = table["score"].round(9).rank(method="min", ascending=False).astype(int)
-        judges = effective_units(units.loadings @ (sample.item_levels >= 0), units)
+        judges = units.effective(units.loadings @ (sample.item_levels >= 0))
         linked = len(strong_components(sample.live())) == 1  # if not, the prior sets some gaps
         matrix = errors.matrix if linked else None
         return cls(
