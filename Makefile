@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint wheel bench
+.PHONY: demo test lint wheel oldest bench
 
 demo: .venv/.base
 	mkdir -p build
-	$(BIN)/noisyrank example drinks --out build/simulated-drinks.csv
-	$(BIN)/noisyrank compare build/simulated-drinks.csv
-	$(BIN)/noisyrank report build/simulated-drinks.csv --out report.html
+	$(BIN)/noisyrank example drinks --out build/drinks-simulated.csv
+	$(BIN)/noisyrank compare build/drinks-simulated.csv
+	$(BIN)/noisyrank report build/drinks-simulated.csv --out report.html
 
 test: .venv/.test
 	$(BIN)/pytest --numprocesses auto
@@ -20,6 +20,9 @@ lint: .venv/.test
 
 wheel:
 	PYTHON=$(PYTHON) bash .ci/check-install
+
+oldest: .venv-oldest/.test
+	.venv-oldest/bin/pytest --numprocesses auto
 
 bench: .venv-bench/.peers
 	.venv-bench/bin/python benchmarks/run.py
@@ -36,4 +39,11 @@ bench: .venv-bench/.peers
 .venv-bench/.peers: pyproject.toml benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/pip install --quiet --editable . --requirement benchmarks/requirements.txt
+	touch $@
+
+.venv-oldest/.test: pyproject.toml
+	$(PYTHON) -m venv .venv-oldest
+	grep -oE '"[a-z0-9-]+(\[[a-z]+\])?>=[0-9.]+"' pyproject.toml | tr -d '"' \
+		| sed -E 's/\[.*\]//; s/>=/==/' > .venv-oldest/bounds.txt
+	.venv-oldest/bin/pip install --quiet --constraint .venv-oldest/bounds.txt --editable ".[test]"
 	touch $@

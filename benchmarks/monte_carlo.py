@@ -1,4 +1,4 @@
-"""How close the Monte Carlo path comes to exact answers. Prints the tables of docs/models.md."""
+"""How close the Monte Carlo path comes to exact answers. docs/models.md sums it up."""
 
 import sys
 import warnings

@@ -18,8 +18,13 @@ from .data.rankings import Rankings as Rankings
 from .data.tableaux import Tableaux as Tableaux
 from .errors import NoisyRankError as NoisyRankError
 from .errors import NoisyRankWarning as NoisyRankWarning
+from .evaluation.bootstrap import Bootstrap as Bootstrap
 from .evaluation.comparison import ModelComparison as ModelComparison
+from .evaluation.consensus import Consensus as Consensus
+from .evaluation.description import Description as Description
 from .evaluation.fit import Fit as Fit
+from .evaluation.fit import GroupFits as GroupFits
+from .evaluation.testing import Tests as Tests
 from .examples import example as example
 from .io.otsoft import read_otsoft as read_otsoft
 from .io.praat import read_praat as read_praat
@@ -41,6 +46,8 @@ from .models.plackett_luce import PlackettLuce as PlackettLuce
 from .models.recursive_inversion import RecursiveInversion as RecursiveInversion
 from .models.registry import model_names as model_names
 from .models.registry import sorting_model as sorting_model
+from .pairwise.group_scores import GroupScores as GroupScores
+from .pairwise.scores import Scores as Scores
 from .parallel import dask_cluster as dask_cluster
 from .report import plots as plots
 

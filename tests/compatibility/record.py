@@ -1,0 +1,46 @@
+"""Add what is new to the records that later releases are held to. Nothing is ever rewritten."""
+
+import json
+import sys
+from pathlib import Path
+
+import noisyrank as nr
+from noisyrank.io.saved import FORMAT_VERSION
+
+HERE = Path(__file__).resolve().parent
+
+
+def simulated_models():
+    from oracles import random_model
+
+    models = {name: random_model(name, 4) for name in nr.model_names()}
+    parts = [random_model("gcns-quick", 4, seed) for seed in (1, 2)]
+    models["mixture"] = nr.Mixture(parts, [0.6, 0.4])
+    draws = models["mallows"].sample(100, rng=0)
+    own = nr.sorting_model(nr.sorting.merge_sort, name="own")
+    models["own-sort"] = nr.fit(draws, own).distribution
+    draws = random_model("mallows", 13).sample(20, rng=0)
+    return models | {"simulated-normaliser": nr.fit(draws, "cns-quick").distribution}
+
+
+def record():
+    from surface import everything
+
+    surface = HERE / "public_surface.txt"
+    known = set(surface.read_text(encoding="utf-8").splitlines()) if surface.exists() else set()
+    surface.write_text("\n".join(sorted(known | everything())) + "\n", encoding="utf-8")
+
+    folder = HERE / f"saved-models-v{FORMAT_VERSION}"
+    folder.mkdir(exist_ok=True)
+    values = HERE / f"{folder.name}.json"
+    expected = json.loads(values.read_text()) if values.exists() else {}
+    for name, model in simulated_models().items():
+        if name not in expected:
+            nr.save(model, folder / f"{name}.json")
+            expected[name] = model.logpmf([model.items, model.items[::-1]]).tolist()
+    values.write_text(json.dumps(expected, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    sys.path.insert(0, str(HERE.parent / "support"))
+    record()

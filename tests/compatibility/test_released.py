@@ -1,0 +1,49 @@
+"""What users rely on: the public surface, and the models that they saved."""
+
+import json
+from pathlib import Path
+
+import pytest
+from surface import everything
+
+import noisyrank as nr
+
+HERE = Path(__file__).resolve().parent
+SAVED = sorted(HERE.glob("saved-models-v*/*.json"))
+
+
+def test_the_public_surface_is_as_recorded():
+    recorded = set((HERE / "public_surface.txt").read_text(encoding="utf-8").splitlines())
+    now = everything()
+    assert not recorded - now, "These were released, and must keep working."
+    assert not now - recorded, "These are new. If they are meant to be public, run record.py."
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_saved_model_gives_the_same_probabilities(path):
+    expected = json.loads((HERE / f"{path.parent.name}.json").read_text())[path.stem]
+    model = nr.load(path)
+    assert model.model == json.loads(path.read_text())["model"]
+    assert model.logpmf([model.items, model.items[::-1]]) == pytest.approx(expected, abs=1e-10)
+
+
+def test_every_model_has_a_saved_one():
+    assert set(nr.model_names()) <= {path.stem for path in SAVED}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 99}, "Upgrade noisyrank"),
+        ({"family": "os.system"}, "does not know the family"),
+        ({"parameters": {"centre": ["i00"]}}, "lacks 'theta'"),
+        ({"parameters": None}, "can't be used"),
+        ({"items": ["a", "b", "c", "d"]}, "centre must list exactly"),
+        ({"position_weights": {"sort": "x", "matrix": [[1]], "sampled_orders": None}}, "4 by 4"),
+    ],
+)
+def test_a_damaged_model_is_refused(tmp_path, change, message):
+    state = json.loads((HERE / "saved-models-v1" / "cns-quick.json").read_text())
+    (tmp_path / "model.json").write_text(json.dumps(state | change))
+    with pytest.raises(nr.NoisyRankError, match=message):
+        nr.load(tmp_path / "model.json")

@@ -1,0 +1,112 @@
+"""The public surface as it is now: names, arguments, flags and JSON keys, one line each."""
+
+import contextlib
+import dataclasses
+import inspect
+import io
+import json
+import tempfile
+
+import typer.main
+
+import noisyrank as nr
+from noisyrank.cli.main import app, main
+
+STORAGE = {"index", "orders", "levels", "first", "second", "outcome", "bundles"}
+COMMANDS = [
+    "example drinks --out r.csv",
+    "example nonce-loans --out d.csv",
+    "describe r.csv",
+    "describe d.csv",
+    "fit r.csv --model plackett-luce --bootstrap 3",
+    "fit r.csv --model cns-quick --by shift",
+    "fit r.csv --model mallows --components 2 --starts 1 --out m.json",
+    "fit r.csv --model affinity",
+    "fit r.csv --model recursive-inversion",
+    "compare r.csv --models mallows,isr --splits 1",
+    "consensus r.csv",
+    "test r.csv --replicates 19",
+    "sample m.json -n 5 --out s.soc",
+    "convert s.soc --out s.csv",
+    "rank d.csv --bootstrap 20 --position-bias --contrast NoP --contrast NoSI",
+    "rank d.csv --method rank-centrality",
+    "rank d.csv --by participant --pool",
+    "report d.csv --out report.html",
+    "grammar export d.csv --out praat",
+    "grammar learn praat/all.OTGrammar praat/all.PairDistribution",
+    "grammar fit praat/all.OTGrammar praat/all.PairDistribution",
+    "grammar predict praat/all.OTGrammar",
+    "reproduce noisy-sorting r.csv --splits 1",
+    "reproduce hierarchies d.csv",
+]
+
+
+def _signature(name, function):
+    lines = {name}
+    for place, parameter in enumerate(inspect.signature(function).parameters.values()):
+        where = "" if parameter.kind is parameter.KEYWORD_ONLY else f"{place}: "
+        default = "" if parameter.default is parameter.empty else f"={parameter.default!r}"
+        lines.add(f"{name}({where}{parameter.name}{default})")
+    return lines
+
+
+def _members(name, kind):
+    fields = (
+        [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+    )
+    lines = {name}
+    for member in {*dir(kind), *fields} - STORAGE - set(dir(BaseException)):
+        if not member.startswith("_"):
+            value = getattr(kind, member, None)
+            path = f"{name}.{member}"
+            lines |= _signature(path, value) if callable(value) else {path}
+    return lines
+
+
+def python_names(module=nr, prefix="nr"):
+    lines = set()
+    for name in module.__all__:
+        value, path = getattr(module, name), f"{prefix}.{name}"
+        if inspect.ismodule(value):
+            lines |= python_names(value, path)
+        elif inspect.isclass(value):
+            lines |= _members(path, value)
+            lines |= _signature(path, value) if issubclass(value, nr.Distribution) else set()
+        else:
+            lines |= _signature(path, value) if callable(value) else {path}
+    return lines
+
+
+def flags(command=None, prefix="noisyrank"):
+    command = command or typer.main.get_command(app)
+    lines = {f"{prefix} {flag}" for p in command.params for flag in p.opts if flag.startswith("-")}
+    for name, inner in getattr(command, "commands", {}).items():
+        lines |= flags(inner, f"{prefix} {name}")
+    return lines
+
+
+def _keys(value, path, labels):
+    """Yield the path of every key, with * for those that are names from the data."""
+    for entry in value if isinstance(value, list) else [value]:
+        for key, inner in entry.items() if isinstance(entry, dict) else []:
+            own = f"{path}.{'*' if key.startswith(labels) else key}"
+            yield own
+            yield from _keys(inner, own, labels)
+
+
+def json_keys():
+    duels = nr.example("nonce-loans")
+    labels = (*nr.example("drinks").items, *duels.items, *duels.groups("participant"))
+    lines = set()
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for command in COMMANDS:
+            words = command.split()
+            with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.suppress(SystemExit):
+                main([*words, "--json"])
+            name = " ".join(words[: 2 if words[0] in ("grammar", "reproduce") else 1])
+            lines |= set(_keys(json.loads(out.getvalue()), f"{name} --json: ", labels))
+    return lines
+
+
+def everything():
+    return python_names() | flags() | json_keys()
