@@ -74,3 +74,39 @@ def test_groups_that_differ_are_found_between_and_within_judges():
 def test_comparisons_are_tested_for_cycles():
     data = nr.Comparisons.from_pairs([*"abc"] * 30, [*"bca"] * 30)
     assert p_values(nr.test(data, replicates=99)) == {"cycles": 0.01}
+
+
+def asked_differently(design, seed):
+    rng = np.random.default_rng(seed)
+    rows = random_model("plackett-luce", 5).sample(200, rng=rng).to_orderings()
+    first, options = np.arange(200) < 60, {"metadata": {"who": np.arange(200)}}
+    if design == "subsets":
+        rows[:60] = [[row[i] for i in sorted(rng.permutation(5)[:3])] for row in rows[:60]]
+        options["unranked"] = "unknown"
+    elif design == "lengths":
+        short = rng.random(200) < np.where(first, 0.8, 0.2)
+        rows = [row[:2] if cut else row for row, cut in zip(rows, short, strict=True)]
+        options["unranked"] = "below"
+    elif design == "weights":
+        options["weights"] = np.where(first, rng.lognormal(0, 0.8, 200), 1)
+    else:
+        who = np.where(first, np.arange(200) // 6 * 6, np.arange(200))
+        rows, options["metadata"] = [rows[i] for i in who], {"who": who}
+    options["metadata"]["group"] = first
+    return nr.Rankings.from_orderings(rows, **options)
+
+
+@pytest.mark.parametrize("design", ["subsets", "lengths", "weights", "repeats"])
+def test_groups_that_were_only_asked_differently_do_not_differ(design):
+    found = [
+        group_difference(asked_differently(design, seed), "group", "who", 39, seed, 1)[1]
+        for seed in range(200)
+    ]
+    assert 2 <= (np.array(found) <= 0.05).sum() <= 19
+
+
+def test_groups_with_no_shape_in_common_are_refused():
+    rows = [[*"abcd"], [*"badc"], ["a"], ["b"]]
+    data = nr.Rankings.from_orderings(rows, metadata={"g": [*"xxyy"]}, unranked="below")
+    with pytest.raises(nr.NoisyRankError, match="common length"):
+        group_difference(data, "g", None, 39, 0, 1)

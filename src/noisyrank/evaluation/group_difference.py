@@ -1,78 +1,91 @@
-"""A permutation test of whether groups of judges rank the items differently."""
+"""A test of whether groups of judges rank the items differently, by flipping judges' signs.
+
+Each answer's pairs are compared with those of the answers of the same shape, so that a group
+which was asked in another way does not look like one that thinks in another way.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from noisyrank import parallel
-from noisyrank.data.arrays import Array, Seed
+from noisyrank.data.arrays import Array, Seed, distinct_rows
 from noisyrank.data.rankings import Rankings
+from noisyrank.data.units import Units
 from noisyrank.errors import NoisyRankError
-from noisyrank.evaluation.design import answers
-from noisyrank.evaluation.goodness import p_value
+from noisyrank.evaluation.sign_flips import flip_test, grouped_units
 from noisyrank.models.sample import Sample
 
 _PAIRED_ITEMS = 12
 
 
-def _margins(sample: Sample) -> Array:
-    """Return each row's outcome for each pair or, for many items, each item's wins less losses."""
-    levels = sample.item_levels
-    signs = (
-        np.sign(levels - levels[:, [item]]) * ((levels >= 0) & (levels[:, [item]] >= 0))
-        for item in range(sample.size)
-    )
-    if sample.size <= _PAIRED_ITEMS:
-        return np.hstack([own[:, item + 1 :] for item, own in enumerate(signs)]).astype(float)
-    return np.column_stack([own.sum(axis=1) for own in signs]).astype(float)
+def _shapes(sample: Sample) -> Array:
+    """Number the patterns of length and ties. Untied subsets are alike, and like whole rankings."""
+    untied = sample.levels.max(axis=1) + 1 == sample.lengths
+    unbiased = sample.complete | (untied & ~sample.below)
+    pattern = np.column_stack([sample.levels, sample.below])
+    return distinct_rows(np.where(unbiased[:, None], -1, pattern))[1]
 
 
-def _shuffled(groups: Array, judges: Array | None, rng: np.random.Generator) -> Array:
-    """Shuffle among answers, among judges who are each in one group, or else within judges."""
-    if judges is None:
-        return rng.permutation(groups)
-    _, first, judges = np.unique(judges, return_index=True, return_inverse=True)
-    if (groups[first][judges] == groups).all():
-        return rng.permutation(groups[first])[judges]
-    shuffled = np.empty_like(groups)
-    shuffled[np.argsort(judges, kind="stable")] = groups[
-        np.lexsort((rng.random(len(groups)), judges))
-    ]
-    return shuffled
+def _residuals(sample: Sample, shapes: Array, members: csr_array) -> tuple[Array, Array]:
+    """Return each row's pair outcomes less their means in its shape, and which pairs it shows.
+
+    With many items, both are summed by item.
+    """
+    levels, weights = sample.item_levels, sample.weights[:, None]
+    residuals: list[Array] = []
+    exposures: list[Array] = []
+    for item in range(sample.size):
+        shown = (levels >= 0) & (levels[:, [item]] >= 0)
+        signs = np.sign(levels - levels[:, [item]]) * shown
+        means = members @ (weights * signs) / np.maximum(members @ (weights * shown), 1e-300)
+        for columns, values in ((residuals, signs - shown * means[shapes]), (exposures, shown)):
+            few = sample.size <= _PAIRED_ITEMS
+            columns.append(values[:, item + 1 :] if few else values.sum(axis=1, keepdims=True))
+    return np.hstack(residuals), np.hstack(exposures).astype(float)
 
 
-def _statistics(
-    margins: Array,
-    rows: Array,
-    weights: Array,
-    groups: Array,
-    judges: Array | None,
-    seeds: list[Seed],
-) -> list[float]:
-    """Return the between-group sum of squares for each seed; None stands for the real labels."""
-    count, statistics = groups.max() + 1, []
-    for seed in seeds:
-        labels = groups if seed is None else _shuffled(groups, judges, np.random.default_rng(seed))
-        table = np.bincount(labels * len(margins) + rows, weights, count * len(margins))
-        table = table.reshape(count, -1)
-        statistics.append(float(((table @ margins) ** 2).sum(axis=1) @ (1 / table.sum(axis=1))))
-    return statistics
+@dataclass(frozen=True)
+class _Surpluses:
+    """Each group's residuals, less the part of all groups' residuals that is its due."""
+
+    units: Units
+    groups: Array  # per source row
+    members: csr_array  # shapes by distinct rows
+    residuals: Array
+    shares: Array  # (group, shape, feature)
+    exposure: Array  # per feature
+
+    def squares(self, copies: Array) -> Array:
+        table = _by_group(self.units, self.groups, copies)
+        totals = self.members @ (table.sum(axis=0)[:, None] * self.residuals)
+        surplus = table @ self.residuals - (self.shares * totals).sum(axis=1)
+        return (surplus**2 / self.exposure).sum(axis=1)
+
+
+def _by_group(units: Units, groups: Array, copies: Array) -> Array:
+    """Return the weight of each distinct observation in each group."""
+    cells, count = groups * units.n_distinct + units.index, groups.max() + 1
+    weights = copies[units.codes] * units.row_weights
+    return np.bincount(cells, weights, count * units.n_distinct).reshape(count, -1)
 
 
 def group_difference(
     data: Rankings, by: str, cluster: str | None, replicates: int, rng: Seed, jobs: int
-) -> tuple[float, float]:
-    """Return the statistic and p-value. It needs no model."""
-    source, sample, units = answers(data), Sample.of(data), data._units(cluster)
-    labels, groups = np.unique(data._codes(by)[0][source], return_inverse=True)
-    if len(labels) < 2:
+) -> tuple[float, float, list[str]]:
+    """Return a statistic for differences between the groups, its p-value, and warnings."""
+    units, groups, warnings = grouped_units(data, by, cluster)
+    sample, table = Sample.of(data), _by_group(units, groups, units.copies)
+    shapes = _shapes(sample)
+    members = csr_array((np.ones(len(shapes)), (shapes, np.arange(len(shapes)))))
+    residuals, exposures = _residuals(sample, shapes, members)
+    seen = np.array([members @ (weights[:, None] * exposures) for weights in table])
+    if not ((seen > 0).sum(axis=0) > 1).any():
         raise NoisyRankError(
-            f"Column {by!r} has one value only, so there are no groups to compare."
+            f"The groups of {by!r} can't be compared: they share no pair of items in rankings of "
+            "the same length and ties. Cut the rankings to a common length first."
         )
-    margins = _margins(sample)
-    margins -= sample.weights @ margins / sample.n
-    margins /= np.sqrt(np.maximum(sample.weights @ margins**2 / sample.n, 1e-12))
-    judges = units.codes[source] if units.clustered else None
-    seeds: list[Seed] = [None, *parallel.seeds(rng, replicates)]
-    shared = margins, data.index[source], data._row_scale[source], groups, judges
-    tasks = [(*shared, seeds[i : i + 100]) for i in range(0, len(seeds), 100)]
-    statistics = np.concatenate(parallel.run(_statistics, tasks, jobs=jobs, label="Permuting"))
-    return float(statistics[0]), p_value(statistics)
+    shares = seen / np.maximum(seen.sum(axis=0), 1e-300)
+    exposure = np.maximum(seen.sum(axis=(0, 1)), 1e-12)
+    surpluses = _Surpluses(units, groups, members, residuals, shares, exposure)
+    return *flip_test(surpluses.squares, units, replicates, rng, jobs), warnings

@@ -1,22 +1,20 @@
-"""A permutation test of whether groups give the items different strengths."""
+"""A test of whether groups give the items different strengths."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
 from noisyrank.data.arrays import Array, Seed
 from noisyrank.data.comparisons import Comparisons
-from noisyrank.data.units import Units, draw_without_replacement
-from noisyrank.errors import NoisyRankError
+from noisyrank.data.units import draw_without_replacement
 from noisyrank.evaluation.pair_resampling import p_value
+from noisyrank.evaluation.sign_flips import flip_test, grouped_units
 from noisyrank.pairwise.bradley_terry import BradleyTerry
 from noisyrank.pairwise.pairs import Pairs
 from noisyrank.pairwise.settings import FALLBACK_PRIOR_SD, Settings
-
-_FEW_UNITS = 10
 
 
 def groups_test(
@@ -25,58 +23,58 @@ def groups_test(
     """Return a statistic for differences between the groups of `by`, its p-value, and warnings.
 
     Under one Bradley-Terry fit to all the data, each group gives each item more or fewer wins
-    than expected. The statistic sums the squares of these surpluses, each over its own variance.
-    A unit that lies in one group is shuffled among the groups. A cluster that spans several has
-    its parts shuffled among those.
+    than expected. The statistic sums the squares of these surpluses. Single answers are shuffled
+    among the groups, which is exact. Clusters and weighted answers get random signs.
     """
-    group, labels = data._codes(by)
-    if len(labels) < 2:
-        raise NoisyRankError(f"Column {by!r} has one value, so there are no groups to compare.")
-    units = data._units(cluster)
-    blocks, owner, home = _blocks(units, group, len(labels))
-    if len(blocks.copies) == len(units.copies) == len(labels) and (cluster or data.judge):
-        if cluster is not None:
-            raise NoisyRankError(
-                f"Each group of {by!r} is one cluster of {cluster!r}, so differences between "
-                "groups can't be told from those between clusters. Leave out --cluster."
-            )
-        units = data._single_answers()  # the groups are the judges
-        blocks, owner, home = _blocks(units, group, len(labels))
-    if (blocks.copies % 1).any():
-        raise NoisyRankError("Groups can be compared only if the counts are whole numbers.")
+    units, groups, warnings = grouped_units(data, by, cluster)
     pairs = Pairs.of(data)
     model = BradleyTerry.fit(pairs, Settings(prior_sd=None if pairs.strong else FALLBACK_PRIOR_SD))
+    n_groups = int(groups.max()) + 1
+    keys, codes = np.unique(units.codes.astype(np.int64) * n_groups + groups, return_inverse=True)
+    owner, home = np.divmod(keys, n_groups)
+    blocks = replace(units, codes=codes, copies=units.copies[owner])  # units, cut along the groups
     scores = (blocks.loadings @ model.observation_scores()[:, :-2]).tocoo()
-    live = blocks.copies * (blocks.totals > 0)
-    shuffle = _Shuffle(scores, live, home, owner, np.bincount(owner)[owner] > 1, len(labels))
+    if units.robust:
+        surpluses = _Surpluses.of(scores, owner, home, units.copies)
+        return *flip_test(surpluses.squares, units, replicates, rng, jobs), warnings
+    shuffle = _Shuffle(scores, blocks.copies * (blocks.totals > 0), home)
     statistic = shuffle.statistic(home)
-    warnings = []
-    if units.size < _FEW_UNITS:
-        warnings.append(f"The test of groups has little power with {units.size} independent units.")
     return statistic, p_value(statistic, shuffle, replicates, rng, jobs), warnings
 
 
-def _blocks(units: Units, group: Array, n_groups: int) -> tuple[Units, Array, Array]:
-    """Return the units cut along the groups, with each part's unit and group."""
-    keys, codes = np.unique(units.codes * n_groups + group, return_inverse=True)
-    owner, home = np.divmod(keys, n_groups)
-    blocks = Units(
-        codes, units.copies[owner], units.row_weights, units.index, units.n_distinct,
-        units.clustered, units.weighted,
-    )  # fmt: skip
-    return blocks, owner, home
+@dataclass(frozen=True, eq=False)
+class _Surpluses:
+    """Each group's surplus for each item, less its share of all groups' surplus."""
+
+    scores: sparse.csr_array  # cells by units, where a cell is a group and an item
+    group: Array
+    item: Array
+    share: Array  # of each cell in its item's exposure
+    exposure: Array  # of each cell's item
+
+    @classmethod
+    def of(cls, scores: sparse.coo_array, owner: Array, home: Array, copies: Array) -> _Surpluses:
+        (blocks, items), k = scores.coords, scores.shape[1]
+        keys, cells = np.unique(home[blocks] * k + items, return_inverse=True)
+        group, item = np.divmod(keys, k)
+        table = sparse.csr_array((scores.data, (cells, owner[blocks])), (len(keys), len(copies)))
+        seen = abs(table) @ copies
+        exposure = np.maximum(np.bincount(item, seen)[item], 1e-12)
+        return cls(table, group, item, seen / exposure, exposure)
+
+    def squares(self, copies: Array) -> Array:
+        surplus = self.scores @ copies
+        surplus -= self.share * np.bincount(self.item, surplus)[self.item]
+        return np.bincount(self.group, surplus**2 / self.exposure, 1)
 
 
 @dataclass(frozen=True, eq=False)
 class _Shuffle:
-    """Draws the statistic after one random reassignment of blocks to groups."""
+    """Draws the statistic after one random reassignment of answers to groups."""
 
-    scores: sparse.coo_array  # blocks by items
+    scores: sparse.coo_array  # rows by items
     copies: Array
     home: Array
-    owner: Array
-    shared: Array  # whether a block's unit has other blocks
-    n_groups: int
 
     def _sum(self, cells: Array, amounts: Array) -> float:
         """Return the statistic when each score counts `amounts` times in its entry of `cells`."""
@@ -86,29 +84,26 @@ class _Shuffle:
         return float((surplus[varied] ** 2 / variance[varied]).sum())
 
     def statistic(self, group: Array) -> float:
-        blocks, items = self.scores.coords
-        return self._sum(group[blocks] * self.scores.shape[1] + items, self.copies[blocks])
+        rows, items = self.scores.coords
+        return self._sum(group[rows] * self.scores.shape[1] + items, self.copies[rows])
 
     def __call__(self, rng: np.random.Generator) -> float:
         if (self.copies > 1).any():
             return self._deal(rng)
-        live = np.flatnonzero(self.copies)
-        stratum = np.where(self.shared, self.owner, -1)[live]
-        places = live[np.argsort(stratum, kind="stable")]
-        group = self.home.copy()
-        group[places] = self.home[live[np.argsort(stratum + rng.random(len(live)))]]
+        live, group = np.flatnonzero(self.copies), self.home.copy()
+        group[live] = rng.permutation(self.home[live])
         return self.statistic(group)
 
     def _deal(self, rng: np.random.Generator) -> float:
         """Deal the individuals of counted rows to the groups, which keep their sizes."""
-        blocks, items = self.scores.coords
+        rows, items = self.scores.coords
         left, total = self.copies.copy(), 0.0
-        for size in np.bincount(self.home, self.copies, self.n_groups):
+        for size in np.bincount(self.home, self.copies):
             dealt = (
                 draw_without_replacement(left, int(min(size, left.sum())), rng)
                 if left.any()
                 else left
             )
-            total += self._sum(items, dealt[blocks])
+            total += self._sum(items, dealt[rows])
             left = left - dealt
         return total

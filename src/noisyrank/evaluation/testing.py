@@ -91,7 +91,10 @@ def check_rankings(
     fit_seed, uniform_seed, group_seed = parallel.seeds(rng, 3)
     others = {"uniformity": uniformity(data, cluster, replicates, uniform_seed, jobs)}
     if by is not None:
-        others["groups"] = group_difference(data, by, cluster, replicates, group_seed, jobs)
+        statistic, p_value, notes = group_difference(
+            data, by, cluster, replicates, group_seed, jobs
+        )
+        others["groups"], warnings = (statistic, p_value), warnings + notes
     misfit = goodness_of_fit(data, model, settings, replicates, fit_seed, jobs)
     if units.clustered:
         both = " and that of uniformity treat" if data.unranked == "unknown" else " treats"

@@ -65,10 +65,11 @@ def check_groups(
         if isinstance(data, Rankings):
             if cluster is None and by == data.judge:
                 return Check(reason="Each group is one judge.")
-            return Check(group_difference(data, by, cluster, replicates, rng, jobs)[1], replicates)
-        _, p_value, warnings = groups_test(
-            data, by, replicates=replicates, cluster=cluster, rng=rng, jobs=jobs
-        )
+            _, p_value, warnings = group_difference(data, by, cluster, replicates, rng, jobs)
+        else:
+            _, p_value, warnings = groups_test(
+                data, by, replicates=replicates, cluster=cluster, rng=rng, jobs=jobs
+            )
     except NoisyRankError as error:
         return Check(reason=str(error))
     return Check(p_value, replicates, warnings=tuple(warnings))
