@@ -26,6 +26,7 @@ def test_help_imports_nothing_heavy(arguments):
     [
         (130, ["--model", "mallows", "--time-limit", "600"]),
         (50, ["--model", "affinity", "--time-limit", "0", "--bootstrap", "999"]),
+        (16, ["--model", "isr", "--bootstrap", "999"]),
         (6, ["--model", "affinity", "--bootstrap", "999999", "--jobs", "2"]),
     ],
 )

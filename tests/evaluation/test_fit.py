@@ -116,3 +116,21 @@ def test_results_print_names_as_text():
     assert "\x1b" not in repr(fit) and "<b>" in repr(fit)
     assert "<b>" not in fit._repr_html_()
     assert np.isfinite(fit.summary().se).all()
+
+
+def test_counts_of_a_billion_on_opposite_rankings():
+    data = nr.Rankings.from_orderings([[*"abc"], [*"cba"]], counts=[10**9] * 2)
+    assert nr.compare(data).table.log_likelihood.min() == pytest.approx(-2e9 * math.log(6))
+
+
+def test_an_uncertain_centre_qualifies_the_interval_of_theta():
+    noise, clear = (nr.Mallows(names(10), theta).sample(100, rng=0) for theta in (0, 2))
+    assert "centre is uncertain" in nr.fit(noise, "mallows").to_dict()["warnings"][0]
+    assert not nr.fit(clear, "mallows").to_dict()["warnings"]
+
+
+def test_a_tiny_group_is_left_out_with_a_warning():
+    rows = random_model("mallows", 3).sample(40, rng=0).to_orderings()
+    data = nr.Rankings.from_orderings(rows, metadata={"g": ["tiny"] + ["big"] * 39})
+    result = nr.fit(data, "mallows", by="g", bootstrap=5)
+    assert list(result.groups) == ["big"] and "'tiny' is left out. Too few" in result.warnings[0]

@@ -60,8 +60,7 @@ def test_a_closed_form_is_recovered_above_the_exact_limit(tmp_path):
 
 def test_chains_that_cannot_mix_say_so(monkeypatch):
     monkeypatch.setattr("noisyrank.models.pair_scored._CHAIN_WORK", 3e8)
-    near = 40 * (np.abs(np.subtract.outer(range(14), range(14))) == 1)
-    stuck = nr.Affinity(np.zeros((14, 14)), near, items=names(14))
+    stuck = random_model("affinity", 16, strength=20)
     with pytest.warns(nr.NoisyRankWarning, match="not converged"):
         stuck.sample(10, rng=0)
 
@@ -96,7 +95,7 @@ def test_monte_carlo_em_reaches_the_exact_fit_and_errors(name):
     assert exact.log_likelihood - forced.distribution.logpmf(data).sum() < 0.002 * data.n
     sample = Sample.of(data)
     simulated, _ = information._simulated_information(exact.distribution, sample)
-    true = information._exact_information(exact.distribution, sample)
+    true = information.observed_information(exact.distribution, sample)
     assert np.diag(simulated) == pytest.approx(np.diag(true), rel=0.12)
 
 
@@ -118,3 +117,12 @@ def test_a_large_plackett_luce_tie_has_its_closed_form():
     model = nr.PlackettLuce(dict.fromkeys(names(50), 0.0))
     data = nr.Rankings.from_orderings([[names(50)[:30]]], items=model.items, unranked="below")
     assert model.logpmf(data)[0] == pytest.approx(-np.log(47129212243960), abs=1e-10)
+
+
+def test_monte_carlo_weighs_opposed_camps_as_the_exact_fit_does():
+    items = names(9)
+    camps = nr.Mixture([nr.Mallows(items, 1.5), nr.Mallows(items[::-1], 1.5)], [0.6, 0.4])
+    data = camps.sample(500, rng=0)
+    exact, forced = nr.fit(data, "affinity"), nr.fit(data, "affinity", method="monte-carlo")
+    assert exact.log_likelihood - forced.distribution.logpmf(data).sum() < 0.01 * data.n
+    assert forced.consensus[0] == exact.consensus[0] and forced.converged

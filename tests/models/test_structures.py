@@ -145,3 +145,40 @@ def test_the_tree_is_printed():
 def test_bad_parameters_are_refused(build, message):
     with pytest.raises(nr.NoisyRankError, match=message):
         build()
+
+
+def test_items_that_nobody_ranks_tie_by_name():
+    data = nr.Rankings.from_orderings([["a"], ["b"], ["a"]], items=[*"abedc"], unranked="below")
+    fit = nr.fit(data, "generalized-mallows")
+    assert (fit.consensus[2:], fit.consensus_unique) == ([*"cde"], False)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_searched_tree_of_top_k_lists_is_the_best_of_all(seed):
+    data = censored(mixed_data(4, seed), seed, "below", ties=False)
+    every = (nr.RecursiveInversion(tree, items=data.items) for tree in trees(data.items))
+    best = max(maximise(tree, Sample.of(data), 0).value for tree in every)
+    assert nr.fit(data, "recursive-inversion").log_likelihood == pytest.approx(best, abs=1e-5)
+
+
+def test_a_distant_maximum_is_still_finite():
+    rows = [[*row] for row in ("abcd", "abdc", "bcda", "adbc", "cabd", "badc", "acbd")]
+    data = nr.Rankings.from_orderings(rows, counts=[3, 2, 1, 1, 1, 1, 1])
+    fit, limit = (nr.fit(data, "affinity", ridge=ridge) for ridge in (0, 1e-9))
+    assert fit.log_likelihood == pytest.approx(limit.log_likelihood, abs=1e-5) and not fit.warnings
+
+
+@pytest.mark.parametrize("unranked", ["below", "unknown"])
+def test_plackett_luce_in_logs_equals_the_fast_form(unranked, monkeypatch):
+    model = random_model("plackett-luce", 7)
+    sample = Sample.of(censored(model.sample(60, rng=0), 0, unranked))
+    value, gradient = model._objective(sample)(model)
+    monkeypatch.setattr("noisyrank.models.plackett_luce._WIDEST", 0)
+    assert model._objective(sample)(model)[0] == pytest.approx(value)
+    assert model._objective(sample)(model)[1] == pytest.approx(gradient)
+
+
+def test_log_worths_may_be_too_far_apart_to_exponentiate():
+    model = nr.PlackettLuce({"a": 1000, "b": 0, "c": -1000})
+    assert model.logpmf([[*"abc"], [*"cba"], [("a", "c"), "b"]]) == pytest.approx([0, -3000, -1000])
+    assert model.sample(1, rng=0).to_orderings() == [[*"abc"]]

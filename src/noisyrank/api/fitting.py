@@ -69,6 +69,8 @@ def fit(  # type: ignore[misc]
         starts=starts,
         time_limit=time_limit,
     )
+    if automatic and settings.components > 1:
+        raise NoisyRankError(f"{model} names its number of components, so that can't be auto.")
     check_paper_method(chosen, settings.method)
     request = Request(chosen, settings, automatic, cluster, check_whole("bootstrap", bootstrap))
     rankings = as_rankings(data)

@@ -72,6 +72,10 @@ def _program(
     """What is the order, how sure is it, and which model of the noise explains it?"""
 
 
+def _interrupted(error: BaseException | None) -> bool:
+    return isinstance(error, KeyboardInterrupt) or bool(error and _interrupted(error.__cause__))
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. A user's mistake ends with status 2, and Ctrl-C with 130."""
     if arguments is None:  # the process is ours: don't search the imported modules for garbage
@@ -88,3 +92,7 @@ def main(arguments: list[str] | None = None) -> None:
             for line in [f"Error: {first}", *rest]:
                 note(line)
             sys.exit(2)
+        except SystemError as error:  # how Numba reports a Ctrl-C that came as a kernel returned
+            if not _interrupted(error):
+                raise
+            sys.exit(130)

@@ -14,6 +14,7 @@ import pandas as pd
 from noisyrank.display import Block, Result, plain
 from noisyrank.evaluation.fit import Fit
 from noisyrank.evaluation.splits import Score, Splits
+from noisyrank.models.mixture import Mixture
 
 TIE = 0.002  # nats, in total
 _Z = 1.96
@@ -117,6 +118,16 @@ class ModelComparison(Result):
             for text, names in models.items():
                 general = len(names) == len(own) or text.startswith(names[0])
                 warnings.append(prefix + ("" if general else f"{', '.join(names)}: ") + text)
+            top = own[0].fit.distribution
+            if (
+                not own[0].score
+                and isinstance(top, Mixture)
+                and top.components[0]._centre is not None
+            ):
+                warnings.append(
+                    f"{prefix}BIC charges nothing for a centre, so it can prefer {top.model} by "
+                    "chance. Check that with --splits."
+                )
         criterion = "held_out_log_likelihood" if entries[0].score else "bic"
         return cls(criterion, tuple(skipped), failed, tuple(warnings), files)
 
@@ -125,9 +136,13 @@ class ModelComparison(Result):
         """The fits by file and then by model, best first."""
         return {file: {e.fit.model: e.fit for e in own} for file, own in self._files.items()}
 
-    @cached_property
+    @property
     def wins(self) -> dict[str, dict[str, list[int]]]:
         """``wins[a][b]`` counts the files on which model a wins, ties and loses against b."""
+        return plain(self._wins)
+
+    @cached_property
+    def _wins(self) -> dict[str, dict[str, list[int]]]:
         names = dict.fromkeys(entry.fit.model for own in self._files.values() for entry in own)
         counts = {a: {b: [0, 0, 0] for b in names if b != a} for a in names}
         for own in self._files.values():
@@ -136,13 +151,13 @@ class ModelComparison(Result):
         return counts
 
     def _totals(self, model: str) -> list[int]:
-        return [sum(counts[i] for counts in self.wins[model].values()) for i in range(3)]
+        return [sum(counts[i] for counts in self._wins[model].values()) for i in range(3)]
 
     def _standings(self) -> list[str]:
         """Return the models by wins less losses; on one file, by the criterion."""
         if len(self._files) == 1:
-            return list(self.wins)
-        return sorted(self.wins, key=lambda model: self._totals(model)[2] - self._totals(model)[0])
+            return list(self._wins)
+        return sorted(self._wins, key=lambda model: self._totals(model)[2] - self._totals(model)[0])
 
     @property
     def best(self) -> str | None:
@@ -239,7 +254,7 @@ class ModelComparison(Result):
             "mean KL": mean_kl.reindex(order).to_numpy(),
             "against all": [record(self._totals(model)) for model in order],
         }
-        columns |= {b: [record(self.wins[a].get(b)) for a in order] for b in rivals}
+        columns |= {b: [record(self._wins[a].get(b)) for a in order] for b in rivals}
         return [
             f"Win/tie/loss of each row's model on {len(self._files):,} files, by "
             f"{self._criterion_text}. --json gives every file and every pair of models.",

@@ -61,7 +61,6 @@ class Fit(Result):
     kl: float | None
     aic: float | None
     bic: float | None
-    consensus: list[str]
     consensus_unique: bool
     exact: bool
     standard_error: float
@@ -73,6 +72,7 @@ class Fit(Result):
     ridge: float | None
     prior_sd: float | None
     warnings: tuple[str, ...]
+    _consensus: tuple[str, ...]
     _data: Rankings
     _cluster: str | None
     bootstrap: Bootstrap | None = field(default=None)
@@ -95,7 +95,7 @@ class Fit(Result):
             kl=None if partial else max(0.0, (saturated - value) / data.n),
             aic=2 * count - 2 * value if plain_counts else None,
             bic=math.log(data.n) * count - 2 * value if plain_counts else None,
-            consensus=measured.consensus,
+            _consensus=tuple(measured.consensus),
             consensus_unique=measured.consensus_unique,
             exact=exact,
             standard_error=measured.standard_error,
@@ -115,6 +115,11 @@ class Fit(Result):
     def model(self) -> str:
         """The model's name. That of a mixture ends in its size, as in ``mallows-x3``."""
         return self.distribution.model
+
+    @property
+    def consensus(self) -> list[str]:
+        """The items, best first: the centre if the model has one, else by expected rank."""
+        return list(self._consensus)
 
     @property
     def items(self) -> tuple[str, ...]:

@@ -47,7 +47,9 @@ def _parameters(fit: Fit) -> list[Block]:
     table = fit._summary()
     table = table.drop(columns=[name for name in ("item", "other") if (table[name] == "").all()])
     if len(table) <= _MOST_ROWS or "other" not in table:
-        return ["Parameters, with 95% intervals:", table]
+        structure = "tree" if isinstance(fit.distribution, RecursiveInversion) else "centre"
+        given = "" if fit.distribution._centre is None else f" that take the {structure} as given"
+        return [f"Parameters, with 95% intervals{given}:", table]
     clearest = (table["estimate"].abs() / table["se"].fillna(1)).nlargest(_MOST_ROWS // 3).index
     return [
         f"The {len(clearest)} clearest of {len(table):,} parameters, with 95% intervals. "

@@ -79,24 +79,27 @@ def fit_rankings(data: Rankings, request: Request, rng: Seed, jobs: int = 1) -> 
     return replace(fit, bootstrap=spread, warnings=(*fit.warnings, *spread.warnings))
 
 
-def _fit_group(label: str, data: Rankings, request: Request, seed: Seed) -> Fit:
+def _fit_group(data: Rankings, request: Request, seed: Seed) -> Fit | str:
+    """Return the fit, or the reason why there is none."""
+    if not (data.counts * (1 if data.sampling_weights is None else data.sampling_weights)).any():
+        return "It has no weight."
     try:
         return fit_rankings(data, request, seed)
     except NoisyRankError as error:
-        raise NoisyRankError(f"Group {label!r}: {error}") from None
+        return str(error)
 
 
 def fit_groups(data: Rankings, by: str, request: Request, rng: Seed, jobs: int) -> GroupFits:
-    """Carry out the request on each group that has any weight."""
+    """Carry out the request on each group. One that is too small is left out, with a warning."""
     data._unranked_below()
-    every = data.groups(by)
-    groups = {
-        label: part
-        for label, part in every.items()
-        if (part.counts * (1 if part.sampling_weights is None else part.sampling_weights)).any()
-    }
-    empty = [f"Group {label!r} has no weight and is left out." for label in every.keys() - groups]
-    seeds = parallel.seeds(rng, len(groups))
-    tasks = [(*group, request, seed) for group, seed in zip(groups.items(), seeds, strict=True)]
-    fits = parallel.run(_fit_group, tasks, jobs=jobs, label="Groups")
-    return GroupFits(by, dict(zip(groups, fits, strict=True)), (*data.warnings, *sorted(empty)))
+    groups = data.groups(by)
+    seeds = zip(groups.values(), parallel.seeds(rng, len(groups)), strict=True)
+    tasks = [(part, request, seed) for part, seed in seeds]
+    results = dict(
+        zip(groups, parallel.run(_fit_group, tasks, jobs=jobs, label="Groups"), strict=True)
+    )
+    fits = {label: fit for label, fit in results.items() if isinstance(fit, Fit)}
+    if not fits:
+        raise NoisyRankError(f"No group can be fitted. {next(iter(results.values()))}")
+    reasons = (f"Group {k!r} is left out. {why}" for k, why in results.items() if k not in fits)
+    return GroupFits(by, fits, (*data.warnings, *reasons))

@@ -9,13 +9,13 @@ from noisyrank.data.units import Units
 from noisyrank.errors import listing
 from noisyrank.models.distribution import Distribution
 from noisyrank.models.likelihood import Likelihood
+from noisyrank.models.maximise import observed_information
 from noisyrank.models.pair_scored import PairScored
 from noisyrank.models.sample import Sample
 from noisyrank.models.stochastic import Completions
 
 _MOST_EXACT, _MOST_SIMULATED = 2000, 500  # parameters
 _SLOW = 5e9  # in the units of `Likelihood.cost`
-_STEP = 1e-4
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,6 @@ class Covariance:
     matrix: Array | None
     multiplier: float
     warnings: tuple[str, ...]
-
-
-def _exact_information(fitted: Distribution, sample: Sample) -> Array:
-    objective, vector = fitted._objective(sample), fitted._vector
-    slopes = [
-        objective(fitted._at(vector - shift))[1] - objective(fitted._at(vector + shift))[1]
-        for shift in _STEP * np.eye(len(vector))
-    ]
-    return (np.array(slopes) + np.transpose(slopes)) / (4 * _STEP)
 
 
 def _simulated_information(fitted: Distribution, sample: Sample) -> tuple[Array, Array]:
@@ -74,12 +65,29 @@ def _invert(information: Array, gauge: Array) -> tuple[Array, Array]:
     return inverse, (np.abs(axes[:, ~good] * scale[:, None]) > 1e-3).any(axis=1)
 
 
+def _open_centre_warnings(fitted: Distribution, sample: Sample) -> list[str]:
+    """Warn if neighbours in the centre are within one standard error of an even split."""
+    if fitted._centre is None:
+        return []
+    ahead, behind = fitted._centre[:-1], fitted._centre[1:]
+    wins, losses = sample.precedences[ahead, behind], sample.precedences[behind, ahead]
+    close = np.flatnonzero(wins - losses < np.sqrt(wins + losses))
+    if not close.size:
+        return []
+    return [
+        f"The centre is uncertain ({listing(fitted._names(fitted._centre[close[0] :][:2]))} are "
+        "nearly even), and theta's interval takes it as given. Theta then tends to be too high, "
+        "even for pure noise. Use --bootstrap for the order, and `noisyrank test` for uniformity."
+    ]
+
+
 def covariance(fitted: Distribution, sample: Sample, units: Units, penalty: Array) -> Covariance:
     """Return the inverse of the observed information, or the sandwich if the units need it.
 
     A penalty counts as a prior. Centres and trees are taken as given.
     """
-    live, size, warnings = sample.live(), len(penalty), []
+    live, size = sample.live(), len(penalty)
+    warnings = _open_centre_warnings(fitted, live)
     exact = Likelihood.is_exact(fitted, live)
     if exact and isinstance(fitted, PairScored) and live.complete.all():
         exact = size * fitted._fixed_cost(live) < _SLOW
@@ -90,7 +98,7 @@ def covariance(fitted: Distribution, sample: Sample, units: Units, penalty: Arra
     if units.robust and units.size < 2:
         return Covariance(None, multiplier, ("Standard errors need at least two clusters.",))
     if exact:
-        information = _exact_information(fitted, live)
+        information = observed_information(fitted, live)
     else:
         information, scores = _simulated_information(fitted, live)
         warnings.append("The standard errors come from a simulated information matrix.")

@@ -65,9 +65,10 @@ def measure(
     order, unique = fitted._consensus()
     warnings = [*unconnected_warnings(sample), *best.warnings, *rows.warnings(weights)]
     if not best.converged:
+        remedy = "A larger ridge" if fitted._ridge_mask().any() else "A simpler model"
         warnings.append(
-            f"The fit of {fitted.model} stopped short of a maximum, so its log-likelihood may be "
-            "too low. A larger ridge, or a simpler model, converges more easily."
+            f"The fit of {fitted.model} may have stopped short of a maximum, so its figures may be "
+            f"off. {remedy} converges more easily."
         )
     return Measured(
         estimate=best,
@@ -76,7 +77,7 @@ def measure(
         effective_size=rows.effective_size,
         reliable=rows.reliable(weights),
         consensus=fitted._names(order),
-        consensus_unique=unique and best.unique,
+        consensus_unique=unique and best.unique and rows.reliable(weights),
         warnings=tuple(warnings),
     )
 

@@ -66,5 +66,5 @@ def load_distribution(path: PathLike) -> Distribution:
         return _restore(state)
     except KeyError as error:
         raise NoisyRankError(f"{path}: the saved model is damaged: it lacks {error}.") from None
-    except (TypeError, ValueError, AttributeError, RecursionError) as error:
+    except (TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
         raise NoisyRankError(f"{path}: the saved model can't be used: {error}") from None

@@ -33,7 +33,7 @@ class Settings:
 def _exactly(starts: Starts, sample: Sample, ridge: float) -> Estimate:
     fits = [maximise(start, sample, ridge) for start in starts.distributions]
     top = max(fit.value for fit in fits)
-    best, *tied = (fit for fit in fits if fit.value > top - 1e-7)
+    best, *tied = (fit for fit in fits if fit.value >= top - max(1e-7, 1e-14 * abs(top)))
     unique = starts.unique and not tied
     if not (starts.proven or starts.searched):
         best, unique = search(fits, sample, ridge)
@@ -59,14 +59,19 @@ def _by_chains(
         if not imputed.searched or (moved._centre == best.distribution._centre).all():
             break
         best = fit_by_chains(moved, sample, settings.ridge, chained, rng)
-    fitted = best.distribution
+    fitted, warnings = best.distribution, []
     if chained and isinstance(fitted, PairScored):
         rows = sample.take(rng.choice(len(sample), 256, p=sample.weights / sample.n))
         typical = rows.random_completions(rng)
         effort = 1.0 if settings.method == "monte-carlo" else min(1.0, 0.2 + sample.n / 200)
         tables = fitted._position, fitted._scores
         fitted._with_log_z(estimate_log_z(*tables, rng, typical=typical, effort=effort))
-    warnings = []
+        if len(fitted._vector) > 1 and not fitted._draw_chains(1, rng)[1].converged:
+            best = replace(best, converged=False)
+            warnings.append(
+                f"The chains of {fitted.model} don't mix: it has modes that they rarely leave. Its "
+                "parameters and consensus may be far off. Use a larger ridge, or a mixture."
+            )
     if best.weak_prior and np.abs(fitted._vector).max() > WEAK_PRIOR_SD / 2:
         warnings.append(
             f"Some parameters of {fitted.model} are so large that a finite maximum may not exist. "

@@ -8,12 +8,15 @@ from noisyrank.data.arrays import Array
 from noisyrank.errors import listing
 from noisyrank.models.diagnosis import one_sidedness
 from noisyrank.models.distribution import Distribution, Objective
+from noisyrank.models.likelihood import Likelihood
 from noisyrank.models.sample import Sample
 from noisyrank.numerics.ascent import Ascent, ascend
 
 WEAK_PRIOR_SD = 10.0
 WEAK_PRECISION = WEAK_PRIOR_SD**-2
-_RUNAWAY = 5.0
+_RUNAWAY, _FAR = 2.5, 25.0
+_CHEAP = 1e8  # in the units of `Likelihood.cost`
+_STEP = 1e-4
 
 
 @dataclass(frozen=True)
@@ -49,13 +52,29 @@ def climb(
     return ascend(penalised, start._vector, guess, non_negative=start._non_negative(), **options)  # type: ignore[arg-type]
 
 
+def observed_information(fitted: Distribution, sample: Sample) -> Array:
+    """Return minus the exact log-likelihood's Hessian, by differences of its gradient."""
+    objective, vector = fitted._objective(sample), fitted._vector
+    slopes = [
+        objective(fitted._at(vector - shift))[1] - objective(fitted._at(vector + shift))[1]
+        for shift in _STEP * np.eye(len(vector))
+    ]
+    return (np.array(slopes) + np.transpose(slopes)) / (4 * _STEP)
+
+
+def _is_peak(fitted: Distribution, sample: Sample) -> bool:
+    """Return whether the likelihood falls away on every side, as it does not on a plateau."""
+    pinned = observed_information(fitted, sample) + fitted._gauge() @ fitted._gauge().T
+    return bool(np.linalg.eigvalsh(pinned)[0] > 1e-4)
+
+
 def _no_maximum(distribution: Distribution, sample: Sample, drift: Array) -> str:
     causes = one_sidedness(sample)
     if not causes:
         labels = distribution._labels()
         runaway = np.flatnonzero(np.abs(drift) >= np.abs(drift).max() / 2)
         names = dict.fromkeys(name for i in runaway for name in labels[i][1]) or sample.items
-        causes = [f"some orders of {listing(names)} never occur"]
+        causes = [f"it keeps improving as the parameters of {listing(names)} grow"]
     remedy = "a ridge above 0" if distribution._ridge_mask().any() else "a simpler model"
     return (
         f"{distribution.model} has no finite maximum on these data: {'; '.join(causes)}. The "
@@ -79,10 +98,13 @@ def maximise(start: Distribution, sample: Sample, ridge: float) -> Estimate:
         return Estimate(held, result.value, result.converged)
     drift, value = held._vector, result.value
     if finite is None:
-        free = climb(held, objective, curvature, plain, tolerance=1e-7, leash=_RUNAWAY)
+        cheap = Likelihood.cost(held, sample) * len(drift) < _CHEAP
+        leash = _FAR if cheap else 2 * _RUNAWAY
+        free = climb(held, objective, curvature, plain, tolerance=1e-7, leash=leash)
         released = held._at(free.point)._in_gauge()
         drift, value = released._vector - held._vector, free.value
-        if np.abs(drift).max() < _RUNAWAY / 2:
+        moved = np.abs(drift).max()
+        if moved < _RUNAWAY or (cheap and free.converged and _is_peak(released, sample)):
             return Estimate(released, value, free.converged)
     warning = _no_maximum(held, sample, drift)
     return Estimate(held, value, result.converged, weak_prior=True, warnings=(warning,))

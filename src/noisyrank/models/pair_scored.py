@@ -195,7 +195,7 @@ class PairScored(Distribution):
             return Marginals(pairs.clip(0, 1), self._normaliser.ranks().clip(0, 1))
         n = int(np.clip(2e9 / self._walk_cost(), 4096, 65536))
         orders, mixing = self._draw_chains(n, np.random.default_rng(0))
-        return simulated_marginals(orders, mixing.effective_size)
+        return simulated_marginals(orders, mixing.effective_size if mixing.converged else 1)
 
     # Monte Carlo
 

@@ -22,9 +22,9 @@ from noisyrank.models.distribution import (
     centred,
 )
 from noisyrank.models.sample import Sample
-from noisyrank.numerics.luce import luce_ranks, luce_rows
+from noisyrank.numerics.luce import luce_ranks, luce_rows, luce_rows_in_logs
 
-_WIDEST = 600.0  # the range of log-worths whose ratios a double can hold
+_WIDEST = 500.0  # a range of log-worths whose ratios a double can still hold
 
 
 class PlackettLuce(Distribution):
@@ -46,8 +46,6 @@ class PlackettLuce(Distribution):
         if not isinstance(log_worths, Mapping | pd.Series):
             raise NoisyRankError("Give log_worths as a dict or Series, from item to number.")
         super().__init__(log_worths.keys(), [value for _, value in log_worths.items()])
-        if np.ptp(self._vector) > _WIDEST:
-            raise NoisyRankError(f"Log-worths can be at most {_WIDEST:g} apart.")
         self._vector = frozen(centred(self._vector))
 
     @property
@@ -73,7 +71,7 @@ class PlackettLuce(Distribution):
         return np.ones((len(self._items), 1))
 
     def _worths(self) -> Array:
-        return np.exp(np.maximum(self._vector - self._vector.max(), -_WIDEST))
+        return np.exp(self._vector - self._vector.max())
 
     def _consensus(self) -> tuple[Array, bool]:
         return order_by(-self._vector, self._items, 1e-5)
@@ -86,6 +84,8 @@ class PlackettLuce(Distribution):
 
     def _rows(self, sample: Sample, weights: Array) -> tuple[Array, Array]:
         rows = sample.orders, sample.levels, sample.lengths, sample.below
+        if np.ptp(self._vector) > _WIDEST:
+            return luce_rows_in_logs(*rows, np.array(self._vector), weights)
         return luce_rows(*rows, self._worths(), weights)
 
     def _evaluate(self, sample: Sample) -> Evaluation:
@@ -99,7 +99,7 @@ class PlackettLuce(Distribution):
         return objective
 
     def _draw(self, n: int, rng: np.random.Generator) -> Array:
-        arrivals = rng.standard_exponential((n, len(self._items))) / self._worths()
+        arrivals = np.log(rng.standard_exponential((n, len(self._items)))) - self._vector
         return arrivals.argsort(axis=1).astype(np.int32)
 
     def _compute_marginals(self) -> Marginals:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -97,6 +97,25 @@ class RecursiveInversion(MergeTree):
         """Name each node by the two neighbouring leaves that it separates."""
         names = self.consensus
         return [("theta", (names[split - 1], names[split])) for split in self._nodes[:, 1]]
+
+    def _reshaped(self) -> list[Self]:
+        """Return the trees that differ by one rotation, or by the order of one node's parts."""
+
+        def variants(node: Any) -> Iterator[Any]:
+            if isinstance(node, str):
+                return
+            a, b, theta = node["first"], node["second"], node["theta"]
+            yield b, a, theta
+            if isinstance(a, dict):
+                yield a["first"], (a["second"], b, theta), a["theta"]
+                yield (a["first"], b, theta), a["second"], a["theta"]
+            if isinstance(b, dict):
+                yield (a, b["first"], theta), b["second"], b["theta"]
+                yield b["first"], (a, b["second"], theta), b["theta"]
+            yield from ((other, b, theta) for other in variants(a))
+            yield from ((a, other, theta) for other in variants(b))
+
+        return [type(self)(tree, items=self._items) for tree in variants(self.parameters["tree"])]
 
     def _with_tree(self, leaves: Array, nodes: Array, sample: Sample) -> Self:
         other = self._recentred(leaves)

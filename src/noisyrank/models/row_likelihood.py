@@ -77,7 +77,7 @@ class RowLikelihood:
         return [
             f"The simulated log-likelihood is unreliable ({size}): too few annealing runs carry "
             "the weight, or runs in the two directions disagree. Don't report it or compare "
-            "models by it. Use a simpler model, or a larger ridge where there is one."
+            "models by it, and doubt the parameters too. Use a simpler model, or a larger ridge."
         ]
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -11,11 +12,13 @@ from noisyrank.models.distribution import Distribution
 from noisyrank.models.likelihood import Likelihood
 from noisyrank.models.maximise import Estimate, maximise
 from noisyrank.models.merge_trees import MergeTree
+from noisyrank.models.recursive_inversion import RecursiveInversion
 from noisyrank.models.sample import Sample
 from noisyrank.numerics.tails import small_orderings
 
 _PASS_WORK = 1.5e9  # in the units of `Likelihood.cost`
 _TOTAL_WORK = 2e10
+_CHEAP = 1e7
 _GAIN = 1e-6
 
 
@@ -48,8 +51,11 @@ class _Search:
         self._likelihood = Likelihood.of(model, sample)
         self._cost = Likelihood.cost(model, sample)
         self._work = 0.0
-        self._visited: set[bytes] = set()
+        self._visited: set[str] = set()
         self.tied = False
+
+    def _value(self, candidate: Distribution) -> float:
+        return float(self._likelihood.evaluate(candidate)[0] @ self._sample.weights)
 
     def _rivals(self, best: Distribution) -> list[Distribution]:
         sample, most = self._sample, max(self._sample.size - 1, int(_PASS_WORK / self._cost))
@@ -58,18 +64,23 @@ class _Search:
         else:
             centres = list(islice(moves(best._centre), most))
         rivals = [best._recentred(centre) for centre in centres]
-        values = [self._likelihood.evaluate(rival)[0] @ sample.weights for rival in rivals]
+        shapes = best._reshaped() if isinstance(best, RecursiveInversion) else []
+        rivals += shapes[:most] if self._cost > _CHEAP else []
+        values = list(map(self._value, rivals))
         self._work += len(rivals) * self._cost
-        refits = 1 if len(best._vector) == 1 or self._cost > 1e7 else 8
+        refits = 1 if len(best._vector) == 1 or self._cost > _CHEAP else 8
         chosen = [rivals[i] for i in np.argsort(-np.array(values), kind="stable")[:refits]]
         if isinstance(best, MergeTree) and len(best._vector) > 1:  # one step of Monte Carlo EM
             imputed = completed(best, sample, np.random.default_rng(0))
             chosen += best._starts(imputed, 0.0).distributions
-        return chosen
+        return chosen if self._cost > _CHEAP else [*chosen, *shapes]
 
     def improve(self, best: Estimate) -> Estimate:
-        while best.distribution._centre.tobytes() not in self._visited and self._work < _TOTAL_WORK:
-            self._visited.add(best.distribution._centre.tobytes())
+        while self._work < _TOTAL_WORK:
+            structure = f"{best.distribution._centre.tolist()}{best.distribution._labels()}"
+            if structure in self._visited:
+                break
+            self._visited.add(structure)
             fits = [maximise(x, self._sample, self._ridge) for x in self._rivals(best.distribution)]
             self._work += 20 * len(fits) * self._cost
             rival = max(fits, key=lambda fit: fit.value)
@@ -79,9 +90,25 @@ class _Search:
                 self.tied |= bool((rival.distribution._centre != best.distribution._centre).any())
         return best
 
+    def tied_by_name(self, best: Distribution) -> Distribution:
+        """Put neighbours in order of name wherever the data can't tell them apart."""
+        table, names, value, at = self._sample.precedences, best.items, self._value(best), 0
+        while at < len(names) - 1:
+            centre = best._centre.copy()
+            b, a = centre[at : at + 2] = centre[[at + 1, at]]
+            swapped = best._recentred(centre)
+            if table[a, b] == table[b, a] and abs(self._value(swapped) - value) < _GAIN:
+                self.tied = True
+                if names[b] < names[a]:
+                    best, at = swapped, max(at - 1, 0)
+                    continue
+            at += 1
+        return best
+
 
 def search(starts: list[Estimate], sample: Sample, ridge: float) -> tuple[Estimate, bool]:
     """Improve each start by moving single items. Return the best, and whether no tie was met."""
     state = _Search(starts[0].distribution, sample, ridge)
     ends = [state.improve(start) for start in sorted(starts, key=lambda fit: -fit.value)]
-    return max(ends, key=lambda fit: fit.value), not state.tied
+    best = max(ends, key=lambda fit: fit.value)
+    return replace(best, distribution=state.tied_by_name(best.distribution)), not state.tied

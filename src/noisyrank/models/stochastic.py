@@ -109,7 +109,8 @@ def fit_by_chains(
     start: Distribution, sample: Sample, ridge: float, chained: bool, rng: np.random.Generator
 ) -> Estimate:
     """Fit the continuous parameters. `chained` simulates the normaliser's gradient too."""
-    penalty, bounded = precision(start, ridge, True), start._non_negative()
+    weak = not (ridge * start._penalised or start._has_finite_maximum(sample))
+    penalty, bounded = precision(start, ridge, weak), start._non_negative()
     newton, model = _Newton(start, sample, chained, rng), start
     noise = math.sqrt(len(penalty) / newton.count)
     points: list[Array] = []
@@ -134,4 +135,4 @@ def fit_by_chains(
     drift = np.mean(steps, axis=0)
     settled = drift @ newton.covariance @ drift < 0.01 + noise**2 / 2
     fitted = model._at(np.mean(points[_AVERAGED_ROUNDS // 8 :], axis=0))._in_gauge()
-    return Estimate(fitted, math.nan, bool(settled), weak_prior=not ridge * start._penalised)
+    return Estimate(fitted, math.nan, bool(settled), weak_prior=weak)

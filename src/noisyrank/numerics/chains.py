@@ -75,6 +75,39 @@ def _sweep(
             states[row, slot] = x
 
 
+@kernel
+def _turn_segments(
+    states: Array, flat: Array, position: Array, scores: Array, rng: np.random.Generator
+) -> None:
+    size = states.shape[1]
+    moved = np.empty(size, np.int32)
+    for row in range(len(states)):
+        order = states[row]
+        for kind in range(3):  # reverse the whole, reverse a segment, rotate a segment
+            start, stop = 0, size
+            if kind > 0:
+                one, other = int(rng.random() * (size + 1)), int(rng.random() * (size + 1))
+                start, stop = min(one, other), max(one, other)
+            shift = int(rng.random() * (stop - start))
+            for p in range(size):
+                source = p
+                if start <= p < stop and kind < 2:
+                    source = start + stop - 1 - p
+                elif start <= p < stop:
+                    source = start + (p - start + shift) % (stop - start)
+                moved[p] = order[source]
+            change = 0.0
+            for a in range(stop):
+                for b in range(max(a + 1, start), size):
+                    change += flat[moved[a], moved[b]] - flat[order[a], order[b]]
+                    change += position[a, b] * (
+                        scores[moved[a], moved[b]] - scores[order[a], order[b]]
+                    )
+            if rng.random() < 0.5 * math.exp(min(change, 0.0)):  # the half keeps chains aperiodic
+                for p in range(start, stop):
+                    order[p] = moved[p]
+
+
 def sweep_cost(n_items: int, weighted: bool) -> float:
     """Return the rough nanoseconds of one sweep of one chain. Effort is planned from this."""
     return n_items**2 * (10.0 + n_items * weighted)
@@ -91,7 +124,8 @@ def gibbs_sweep(
     """Take each item out in turn, and put it back anywhere by its conditional distribution.
 
     The score is that of `flat` under flat position weights, plus that of `weighted`, a pair of
-    position weights and scores.
+    position weights and scores. Those can hold blocks of items together, in modes that no single
+    item leaves, so free chains then also propose to reverse and to rotate whole segments.
     """
     position, scores = weighted or (np.empty((0, 0)), np.empty((0, 0)))
     step = max(1, int(3e8 / sweep_cost(len(flat), weighted is not None)))
@@ -99,6 +133,8 @@ def gibbs_sweep(
         rows = slice(start, start + step)
         limits = np.empty((0, 0), np.int32) if levels is None else levels[rows]
         _sweep(states[rows], limits, flat, position, scores, rng)
+        if weighted and levels is None:
+            _turn_segments(states[rows], flat, position, scores, rng)
 
 
 def metropolis_sweep(

@@ -109,6 +109,46 @@ def luce_rows(
 
 
 @kernel
+def luce_rows_in_logs(
+    orders: Array, levels: Array, lengths: Array, below: Array, scores: Array, weights: Array
+) -> tuple[Array, Array]:
+    """Return what `luce_rows` does, more slowly, for log-worths too far apart to exponentiate."""
+    logs, gradient = np.zeros(len(orders)), np.zeros(len(scores))
+    own, passed = np.empty(orders.shape[1]), np.empty(orders.shape[1])
+    for row in range(len(orders)):
+        order, later, stop = orders[row, : lengths[row]], -np.inf, lengths[row]
+        trailing = np.full(len(scores), below[row])
+        for item in order:
+            trailing[item] = False
+        for item in np.flatnonzero(trailing):
+            later = np.logaddexp(later, scores[item])
+        own[:], passed[:] = 0.0, -np.inf
+        while stop > 0:
+            start = stop - 1
+            while start > 0 and levels[row, start - 1] == levels[row, start]:
+                start -= 1
+            gaps = scores[order[start:stop]] - later
+            if later > -np.inf and stop - start == 1:
+                logs[row] -= np.logaddexp(0.0, -gaps[0])
+                own[start] = 1 / (1 + math.exp(gaps[0]))
+                passed[start] = -np.logaddexp(0.0, gaps[0]) - later
+            elif later > -np.inf:  # far below the rest, the chance is proportional to the worth
+                logs[row] += _tie(np.exp(gaps.clip(-300, 300)), 1.0, own[start:stop])
+                logs[row] += np.minimum(gaps + 300, 0).sum()
+                passed[stop - 1] = np.log(own[start:stop].sum()) - later
+            for item in order[start:stop]:
+                later = np.logaddexp(later, scores[item])
+            stop = start
+        losses = -np.inf
+        for p in range(len(order)):
+            gradient[order[p]] += weights[row] * (own[p] - math.exp(scores[order[p]] + losses))
+            losses = np.logaddexp(losses, passed[p])
+        for item in np.flatnonzero(trailing):
+            gradient[item] -= weights[row] * math.exp(scores[item] + losses)
+    return logs, gradient
+
+
+@kernel
 def _add_ranks(arrived: Array, density: Array, ranks: Array) -> None:
     """Add each item's density times the distribution of how many others have arrived."""
     size = len(arrived)
