@@ -60,6 +60,19 @@ def rejects(truth: nr.Distribution, model: str, test: str, top: int) -> Callable
     return run
 
 
+def groups_rejected(judges: int) -> Callable[[int], float]:
+    """Two groups that are alike. Each judge gives one answer six times."""
+
+    def run(seed: int) -> float:
+        rows = np.repeat(LUCE.sample(judges, rng=seed).to_orderings(), 6, axis=0)
+        judge = np.arange(len(rows)) // 6
+        data = nr.Rankings.from_orderings(rows, metadata={"judge": judge, "half": judge % 2})
+        table = nr.test(data, "mallows", by="half", cluster="judge", replicates=39, rng=seed).table
+        return float(table.set_index("name").p_value["groups"] <= 0.05)
+
+    return run
+
+
 def quietly(run: Callable[[int], float], seed: int) -> float:
     warnings.simplefilter("ignore")
     return run(seed)
@@ -81,6 +94,7 @@ def main(jobs: int) -> None:
         "fit of Plackett-Luce to GCNS data": (rejects(GCNS, "plackett-luce", fit, 5), 100),
         "uniformity, true": (rejects(uniform, "plackett-luce", "uniformity", 5), TESTED),
         "groups, alike": (rejects(LUCE, "plackett-luce", "groups", 5), TESTED),
+        "groups, alike, of 5 judges with repeats": (groups_rejected(10), TESTED),
     }
     for label, (run, count) in cases.items():
         shares = parallel.run(quietly, [(run, seed) for seed in range(count)], jobs=jobs)
