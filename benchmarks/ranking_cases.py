@@ -68,8 +68,12 @@ def normaliser_call(model: nr.Affinity) -> tuple[float, np.ndarray]:
 
 def normaliser() -> Row:
     model = random_affinity(10)
-    theirs, slow = best_of(lambda: loop_over_orderings(model._position, model._scores))
-    ours, fast = best_of(lambda: normaliser_call(model), 10)
+    theirs = ours = math.inf
+    for _ in range(4):  # in turns, so that a slow spell of the machine can't fall on one side alone
+        seconds, slow = best_of(lambda: loop_over_orderings(model._position, model._scores), 1)
+        theirs = min(theirs, seconds)
+        seconds, fast = best_of(lambda: normaliser_call(model), 10)
+        ours = min(ours, seconds)
     assert abs(slow[0] - fast[0]) < 1e-9 and np.allclose(slow[1], fast[1])
     work = "Normaliser with its gradient, 10 items"
     return speed_row(work, "a compiled loop over all orderings", 20, theirs, ours)

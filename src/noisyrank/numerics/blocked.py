@@ -67,25 +67,28 @@ def _cross_table(factors: Array, block: Array) -> Array:
 
 
 @kernel
+def _add_by_item(sums: Array, block: Array, table: Array) -> None:
+    for s in range(len(block)):
+        for a in range(block.shape[2]):
+            for x in range(block.shape[1]):
+                early = block[s, x, a]
+                for item in range(len(table)):
+                    table[early, item] += sums[s, a, item * block.shape[1] + x]
+
+
 def _cross_sums(masses: Array, block: Array, position: Array, table: Array) -> None:
     """Add to `table` the pair sums of masses that are laid out like a cross table."""
-    for s in range(len(block)):
-        for item in range(masses.shape[2]):
-            for a in range(block.shape[2]):
-                for x in range(block.shape[1]):
-                    total = 0.0
-                    for later in range(masses.shape[1]):
-                        total += position[a, later] * masses[s, later, item, x]
-                    table[block[s, x, a], item] += total
+    _add_by_item(position @ masses.reshape(*masses.shape[:2], -1), block, table)
 
 
 @kernel
 def _gather(out: Array, cross: Array, offset: int, later: Array, scale: Array) -> None:
     """Fill the matrix of (later block's ordering, earlier block's ordering)."""
     for y in range(len(out)):
+        a, b, start = later[y, 0], later[y, 1], scale[y]
         for x in range(out.shape[1]):
-            out[y, x] = scale[y]
-        for p in range(later.shape[1]):
+            out[y, x] = start * cross[offset, a, x] * cross[offset + 1, b, x]
+        for p in range(2, later.shape[1]):
             item = later[y, p]
             for x in range(out.shape[1]):
                 out[y, x] *= cross[offset + p, item, x]
@@ -93,14 +96,12 @@ def _gather(out: Array, cross: Array, offset: int, later: Array, scale: Array) -
 
 @kernel
 def _scatter(masses: Array, factor: Array, cross: Array, offset: int, later: Array) -> None:
-    """Multiply `masses` by `factor`, and add them to the cells that `_gather` reads."""
+    """Add `masses` times `factor` to the cells that `_gather` reads."""
     for y in range(len(masses)):
-        for x in range(masses.shape[1]):
-            masses[y, x] *= factor[y, x]
         for p in range(later.shape[1]):
             item = later[y, p]
             for x in range(masses.shape[1]):
-                cross[offset + p, item, x] += masses[y, x]
+                cross[offset + p, item, x] += masses[y, x] * factor[y, x]
 
 
 @kernel
@@ -139,7 +140,7 @@ def _sweep(
             _scatter(tm_rest, tm, middle_cross[m], _START, tail[t])
             for y in range(n_tail):
                 for x in range(n_middle):
-                    masses[t, y] += tm_rest[y, x]
+                    masses[t, y] += tm_rest[y, x] * tm[y, x]
         else:
             for y in range(n_middle):
                 for x in range(n_head):
@@ -233,8 +234,8 @@ class Blocked:
         table = np.zeros((size, size))
         for block, start, masses in zip((head, middle, tail), (0, b, c), own, strict=True):
             table += pair_sums(_rows(block), masses, position[start:, start:].copy(), size)
-        _cross_sums(head_cross, head, position[:b, b:].copy(), table)
-        _cross_sums(middle_cross, middle, position[b:c, c:].copy(), table)
+        _cross_sums(head_cross, head, position[:b, b:], table)
+        _cross_sums(middle_cross, middle, position[b:c, c:], table)
         return table
 
     def rank_sums(self, weights: Array) -> Array:
