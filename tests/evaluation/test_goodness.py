@@ -105,6 +105,18 @@ def test_groups_that_were_only_asked_differently_do_not_differ(design):
     assert 2 <= (np.array(found) <= 0.05).sum() <= 19
 
 
+def test_sparse_subsets_make_no_difference_between_groups():
+    rng, p_values = np.random.default_rng(0), []
+    for _ in range(40):
+        data = nr.Rankings.from_orderings(
+            [rng.choice(12, 3, replace=False).tolist() for _ in range(80)],
+            unranked="unknown",
+            metadata={"g": np.arange(80) % 2},
+        )
+        p_values.append(group_difference(data, "g", None, 49, rng, 1)[1])
+    assert np.mean(p_values) == pytest.approx(0.5, abs=0.15)
+
+
 def test_groups_with_no_shape_in_common_are_refused():
     rows = [[*"abcd"], [*"badc"], ["a"], ["b"]]
     data = nr.Rankings.from_orderings(rows, metadata={"g": [*"xxyy"]}, unranked="below")

@@ -145,6 +145,18 @@ def test_a_group_of_a_few_busy_judges_does_not_differ_for_that():
     assert "counts as 10 independent judges" in warnings[0]
 
 
+def test_many_items_with_few_answers_each_make_no_difference_between_groups():
+    rng, p_values = np.random.default_rng(0), []
+    for _ in range(40):
+        left = rng.integers(150, size=1000)
+        right = (left + rng.integers(1, 150, size=1000)) % 150
+        data = nr.Comparisons.from_pairs(
+            left, right, weights=rng.lognormal(0, 0.7, 1000), metadata={"g": np.arange(1000) % 2}
+        )
+        p_values.append(run(groups_test, data, "g", rng=rng)[1])
+    assert np.mean(p_values) == pytest.approx(0.5, abs=0.15)
+
+
 def test_groups_must_differ_from_clusters():
     data = judged(np.random.default_rng(0))
     with pytest.raises(nr.NoisyRankError, match="is one cluster"):

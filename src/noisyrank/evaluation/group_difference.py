@@ -45,6 +45,13 @@ def _residuals(sample: Sample, shapes: Array, members: csr_array) -> tuple[Array
     return np.hstack(residuals), np.hstack(exposures).astype(float)
 
 
+def _by_shape(values: Array, shapes: Array) -> csr_array:
+    """Move each row's values into a block of columns that is its shape's own."""
+    table, width = csr_array(values), values.shape[1]
+    columns = table.indices + np.repeat(shapes * width, np.diff(table.indptr))
+    return csr_array((table.data, columns, table.indptr), (len(values), (shapes.max() + 1) * width))
+
+
 @dataclass(frozen=True)
 class _Surpluses:
     """Each group's residuals, less the part of all groups' residuals that is its due."""
@@ -88,4 +95,13 @@ def group_difference(
     shares = seen / np.maximum(seen.sum(axis=0), 1e-300)
     exposure = np.maximum(seen.sum(axis=(0, 1)), 1e-12)
     surpluses = _Surpluses(units, groups, members, residuals, shares, exposure)
-    return *flip_test(surpluses.squares, units, replicates, rng, jobs), warnings
+    by_shape = _by_shape(exposures, shapes)
+    found = flip_test(
+        surpluses.squares,
+        units,
+        lambda part: units.loadings[part] @ by_shape,
+        replicates,
+        rng,
+        jobs,
+    )
+    return *found, warnings

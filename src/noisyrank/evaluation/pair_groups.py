@@ -36,7 +36,10 @@ def groups_test(
     scores = (blocks.loadings @ model.observation_scores()[:, :-2]).tocoo()
     if units.robust:
         surpluses = _Surpluses.of(scores, owner, home, units.copies)
-        return *flip_test(surpluses.squares, units, replicates, rng, jobs), warnings
+        cells = (owner[scores.coords[0]], scores.coords[1])
+        sizes = sparse.csr_array((abs(scores.data), cells), (len(units.copies), scores.shape[1]))
+        found = flip_test(surpluses.squares, units, lambda part: sizes[part], replicates, rng, jobs)
+        return *found, warnings
     shuffle = _Shuffle(scores, blocks.copies * (blocks.totals > 0), home)
     statistic = shuffle.statistic(home)
     return statistic, p_value(statistic, shuffle, replicates, rng, jobs), warnings

@@ -18,9 +18,12 @@ from noisyrank.errors import NoisyRankError, check_whole
 from noisyrank.evaluation.goodness import p_value
 
 _BATCH = 100
+_UNITS_AT_ONCE = 20_000
 
 # Each group's squared surplus, given the signed number of copies of each unit.
 Squares = Callable[[Array], Array]
+# The weight of one copy of each of some units (rows) in the mean of each centred feature.
+Exposures = Callable[[slice], csr_array]
 
 
 def _amounts(units: Units, groups: Array) -> csr_array:
@@ -55,14 +58,36 @@ def grouped_units(
     return units, groups, [rough] if least < FEW_UNITS else []
 
 
-def _flipped(squares: Squares, copies: Array, seeds: list[Seed]) -> Array:
+def _inflation(copies: Array, exposures: Exposures) -> Array:
+    """Return the factor for each unit's residuals that makes up for their centring.
+
+    A residual about a weighted mean keeps 1 - 2h + (sum of all h^2) of its variance, where h is
+    its share in the mean. The loss is small, but over many features it would add up to a false
+    difference. A unit's features are averaged, leaving out those that it alone has.
+    """
+    parts = [slice(i, i + _UNITS_AT_ONCE) for i in range(0, len(copies), _UNITS_AT_ONCE)]
+    totals = np.maximum(sum(copies[part] @ exposures(part) for part in parts), 1e-100)
+    spread = sum(copies[part] @ exposures(part) ** 2 for part in parts) / totals**2
+    factors = np.ones(len(copies))
+    for part in parts:
+        amounts = exposures(part).tocoo()
+        unit, feature = amounts.coords
+        share = amounts.data / totals[feature]
+        kept = 1 - 2 * share + spread[feature]
+        weight = amounts.data**2 * (kept > 1e-9)
+        whole, left = (np.bincount(unit, w, amounts.shape[0]) for w in (weight, weight * kept))
+        np.divide(whole, left, factors[part], where=left > 0)
+    return np.sqrt(factors)
+
+
+def _flipped(squares: Squares, copies: Array, inflation: Array, seeds: list[Seed]) -> Array:
     whole = copies.astype(np.int64)
     heads = (np.random.default_rng(seed).binomial(whole, 0.5) for seed in seeds)
-    return np.array([squares(2.0 * count - whole) for count in heads])
+    return np.array([squares(inflation * (2.0 * count - whole)) for count in heads])
 
 
 def flip_test(
-    squares: Squares, units: Units, replicates: int, rng: Seed, jobs: int
+    squares: Squares, units: Units, exposures: Exposures, replicates: int, rng: Seed, jobs: int
 ) -> tuple[float, float]:
     """Return the mean ratio of a group's squared surplus to its usual size, and the p-value.
 
@@ -70,7 +95,8 @@ def flip_test(
     agree on a lopsided pair decide the test.
     """
     seeds = parallel.seeds(rng, check_whole("The number of replicates", replicates, 1))
-    tasks = [(squares, units.copies, seeds[i : i + _BATCH]) for i in range(0, replicates, _BATCH)]
+    shared = (squares, units.copies, _inflation(units.copies, exposures))
+    tasks = [(*shared, seeds[i : i + _BATCH]) for i in range(0, replicates, _BATCH)]
     flips = parallel.run(_flipped, tasks, jobs=jobs, label="Testing")
     table = np.vstack([squares(units.copies), *flips])
     statistics = (table / np.maximum(table.mean(axis=0), 1e-12)).mean(axis=1)
