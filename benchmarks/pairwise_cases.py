@@ -55,9 +55,9 @@ def _bradley_terry(k: int, target: int) -> Row:
     found = _centred(result.set_index("item")["score"])
     np.testing.assert_allclose(found, _centred(np.log(rival.scores)), atol=1e-4)
     work = f"Bradley-Terry, a million comparisons, {k:,} items"
-    row, whole = speed_row(work, "evalica", target, theirs, ours), building + ours
-    from_names = f"{theirs / whole:,.1f} times ({duration(whole)}) from lists of names"
-    return replace(row, measured=f"{row.measured} from `Comparisons`; {from_names}")
+    row = speed_row(work, "evalica", target, theirs, building + ours)
+    alone = f"{theirs / ours:,.1f} times from ready `Comparisons`"
+    return replace(row, measured=f"{row.measured} from lists of names; {alone}")
 
 
 def bradley_terry_200() -> Row:

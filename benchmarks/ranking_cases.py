@@ -110,9 +110,9 @@ def _against_choix(work: str, rows: np.ndarray, lists: list[list[int]], size: in
     )
     ours, fit = best_of(lambda: nr.fit(replace(data), "plackett-luce"), 10)  # nothing cached
     assert np.allclose(list(fit.parameters["log_worths"].values()), expected, atol=1e-5)
-    row, whole = speed_row(work, "choix", 50, theirs, ours), building + ours
-    from_array = f"{theirs / whole:,.1f} times ({duration(whole)}) from an array"
-    return replace(row, measured=f"{row.measured} from `Rankings`; {from_array}")
+    row = speed_row(work, "choix", 50, theirs, building + ours)
+    alone = f"{theirs / ours:,.1f} times from ready `Rankings`"
+    return replace(row, measured=f"{row.measured} from an array; {alone}")
 
 
 def plackett_luce() -> Row:
