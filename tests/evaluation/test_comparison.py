@@ -3,7 +3,11 @@ import pytest
 from oracles import names, random_model
 
 import noisyrank as nr
+from noisyrank.evaluation.comparing import _admit
 from noisyrank.evaluation.splits import Splits
+from noisyrank.models.estimation import Settings
+from noisyrank.models.registry import resolve
+from noisyrank.models.sample import Sample
 
 MODELS = ["mallows", "plackett-luce", "affinity"]
 
@@ -60,3 +64,11 @@ def test_models_within_their_simulation_error_tie():
     data = random_model("gcns-quick", 3).sample(3000, rng=0)
     table = nr.compare(data, "gcns-quick,gcns-merge", method="monte-carlo").table
     assert table.verdict.tolist() == ["best", "tie"] and (table.standard_error > 0).all()
+
+
+def test_a_very_slow_model_is_skipped_unless_it_is_named():
+    sample = Sample.of(random_model("mallows", 20).sample(100, rng=0))
+    isr = resolve("isr")[0]
+    with pytest.raises(nr.NoisyRankError, match="Name it in --models"):
+        _admit(isr, Settings(), sample, 100, named=False)
+    assert _admit(isr, Settings(), sample, 100, named=True).model == "isr"

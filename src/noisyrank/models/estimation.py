@@ -10,6 +10,7 @@ from noisyrank.models.distribution import Distribution, Starts
 from noisyrank.models.likelihood import Likelihood
 from noisyrank.models.maximise import WEAK_PRIOR_SD, Estimate, maximise
 from noisyrank.models.merge_trees import MergeTree
+from noisyrank.models.noisy_sorts import NoisySort
 from noisyrank.models.pair_scored import PairScored
 from noisyrank.models.row_likelihood import annealing_cost
 from noisyrank.models.sample import Sample
@@ -101,7 +102,8 @@ def check_method(model: Distribution, sample: Sample, method: str) -> None:
 def is_slow(model: Distribution, sample: Sample) -> bool:
     """Return whether a fit would take many minutes, judged from sizes alone."""
     if Likelihood.is_exact(model, sample):
-        return Likelihood.cost(model, sample) > 2e9
+        most = 3e8 if isinstance(model, NoisySort) else 2e9  # those take hundreds of evaluations
+        return Likelihood.cost(model, sample) > most
     return annealing_cost(model, sample) > 3e10
 
 
