@@ -29,11 +29,11 @@ bench: .venv-bench/.peers
 
 .venv/.base: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --no-compile --editable .
 	touch $@
 
 .venv/.test: .venv/.base
-	$(BIN)/pip install --quiet --editable ".[test,lint]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[test,lint]"
 	touch $@
 
 .venv-bench/.peers: pyproject.toml benchmarks/requirements.txt
