@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Modules are compiled when first imported, not when installed, so the result must be kept.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint wheel oldest bench
 
