@@ -8,13 +8,14 @@ import numpy as np
 
 import noisyrank as nr
 from noisyrank import parallel
+from noisyrank.evaluation.goodness import uniformity
+from noisyrank.evaluation.group_difference import group_difference
 
 ITEMS = [*"abcde"]
 WORTHS = np.array([0.9, 0.4, 0.0, -0.5, -0.8])
 LUCE = nr.PlackettLuce(dict(zip(ITEMS, WORTHS, strict=True)))
 THETA = np.triu(np.random.default_rng(0).normal(0.4, 0.4, (5, 5)), 1)
 GCNS = nr.GCNS(THETA - THETA.T, "insertion", items=ITEMS)
-TESTED = 400
 
 
 def covers(fit: nr.Fit, truth: nr.Distribution) -> float:
@@ -49,26 +50,29 @@ def clustered(
     return run
 
 
-def rejects(truth: nr.Distribution, model: str, test: str, top: int) -> Callable[[int], float]:
+def misfit(truth: nr.Distribution, top: int) -> Callable[[int], float]:
     def run(seed: int) -> float:
         rows = [row[:top] for row in truth.sample(300, rng=seed).to_orderings()]
-        groups = {"half": np.arange(300) % 2}
-        data = nr.Rankings.from_orderings(rows, items=ITEMS, unranked="below", metadata=groups)
-        table = nr.test(data, model, by="half", replicates=39, rng=seed + 10**6).table
-        return float(table.set_index("name").p_value[test] <= 0.05)
+        data = nr.Rankings.from_orderings(rows, items=ITEMS, unranked="below")
+        table = nr.test(data, "plackett-luce", replicates=39, rng=seed + 10**6).table
+        return float(table.set_index("name").p_value["goodness-of-fit"] <= 0.05)
 
     return run
 
 
-def groups_rejected(judges: int) -> Callable[[int], float]:
-    """Two groups that are alike. Each judge gives one answer six times."""
+def not_uniform(seed: int) -> float:
+    data = nr.Mallows(ITEMS, 0.0).sample(300, rng=seed)
+    return float(uniformity(data, None, 39, seed + 10**6, 1)[1] <= 0.05)
+
+
+def groups_differ(judges: int, repeats: int) -> Callable[[int], float]:
+    """Two groups that are alike. Each judge gives one answer `repeats` times."""
 
     def run(seed: int) -> float:
-        rows = np.repeat(LUCE.sample(judges, rng=seed).to_orderings(), 6, axis=0)
-        judge = np.arange(len(rows)) // 6
+        rows = np.repeat(LUCE.sample(judges, rng=seed).to_orderings(), repeats, axis=0)
+        judge = np.arange(len(rows)) // repeats
         data = nr.Rankings.from_orderings(rows, metadata={"judge": judge, "half": judge % 2})
-        table = nr.test(data, "mallows", by="half", cluster="judge", replicates=39, rng=seed).table
-        return float(table.set_index("name").p_value["groups"] <= 0.05)
+        return float(group_difference(data, "half", "judge", 39, seed + 10**6, 1)[1] <= 0.05)
 
     return run
 
@@ -79,7 +83,6 @@ def quietly(run: Callable[[int], float], seed: int) -> float:
 
 
 def main(jobs: int) -> None:
-    uniform, fit = nr.Mallows(ITEMS, 0.0), "goodness-of-fit"
     cases = {
         "Plackett-Luce": (plain(LUCE, 5), 1000),
         "Plackett-Luce, top 2": (plain(LUCE, 2), 1000),
@@ -89,12 +92,12 @@ def main(jobs: int) -> None:
         "the same, judges very unequal": (clustered(LUCE, "judge", True), 1000),
         "GCNS, repeated answers, no `--cluster`": (clustered(GCNS, None), 1000),
         "GCNS, repeated answers, `--cluster`": (clustered(GCNS, "judge"), 1000),
-        "fit of Plackett-Luce, true": (rejects(LUCE, "plackett-luce", fit, 5), TESTED),
-        "fit of Plackett-Luce, true, top 2": (rejects(LUCE, "plackett-luce", fit, 2), TESTED),
-        "fit of Plackett-Luce to GCNS data": (rejects(GCNS, "plackett-luce", fit, 5), 100),
-        "uniformity, true": (rejects(uniform, "plackett-luce", "uniformity", 5), TESTED),
-        "groups, alike": (rejects(LUCE, "plackett-luce", "groups", 5), TESTED),
-        "groups, alike, of 5 judges with repeats": (groups_rejected(10), TESTED),
+        "fit of Plackett-Luce, true": (misfit(LUCE, 5), 400),
+        "fit of Plackett-Luce, true, top 2": (misfit(LUCE, 2), 400),
+        "fit of Plackett-Luce to GCNS data": (misfit(GCNS, 5), 100),
+        "uniformity, true": (not_uniform, 1000),
+        "groups, alike": (groups_differ(300, 1), 1000),
+        "groups, alike, of 5 judges with repeats": (groups_differ(10, 6), 1000),
     }
     for label, (run, count) in cases.items():
         shares = parallel.run(quietly, [(run, seed) for seed in range(count)], jobs=jobs)
