@@ -33,6 +33,7 @@ def _residuals(sample: Sample, shapes: Array, members: csr_array) -> tuple[Array
     With many items, both are summed by item.
     """
     levels, weights = sample.item_levels, sample.weights[:, None]
+    few = sample.size <= _PAIRED_ITEMS
     residuals: list[Array] = []
     exposures: list[Array] = []
     for item in range(sample.size):
@@ -40,7 +41,6 @@ def _residuals(sample: Sample, shapes: Array, members: csr_array) -> tuple[Array
         signs = np.sign(levels - levels[:, [item]]) * shown
         means = members @ (weights * signs) / np.maximum(members @ (weights * shown), 1e-300)
         for columns, values in ((residuals, signs - shown * means[shapes]), (exposures, shown)):
-            few = sample.size <= _PAIRED_ITEMS
             columns.append(values[:, item + 1 :] if few else values.sum(axis=1, keepdims=True))
     return np.hstack(residuals), np.hstack(exposures).astype(float)
 

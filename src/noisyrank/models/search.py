@@ -65,15 +65,17 @@ class _Search:
             centres = list(islice(moves(best._centre), most))
         rivals = [best._recentred(centre) for centre in centres]
         shapes = best._reshaped() if isinstance(best, RecursiveInversion) else []
-        rivals += shapes[:most] if self._cost > _CHEAP else []
+        cheap = self._cost <= _CHEAP
+        if not cheap:  # screen the other trees too, rather than refit them all
+            rivals, shapes = rivals + shapes[:most], []
         values = list(map(self._value, rivals))
         self._work += len(rivals) * self._cost
-        refits = 1 if len(best._vector) == 1 or self._cost > _CHEAP else 8
+        refits = 8 if cheap and len(best._vector) != 1 else 1
         chosen = [rivals[i] for i in np.argsort(-np.array(values), kind="stable")[:refits]]
         if isinstance(best, MergeTree) and len(best._vector) > 1:  # one step of Monte Carlo EM
             imputed = completed(best, sample, np.random.default_rng(0))
             chosen += best._starts(imputed, 0.0).distributions
-        return chosen if self._cost > _CHEAP else [*chosen, *shapes]
+        return [*chosen, *shapes]
 
     def improve(self, best: Estimate) -> Estimate:
         while self._work < _TOTAL_WORK:
