@@ -17,7 +17,8 @@ from scipy import special
 
 import noisyrank as nr
 from noisyrank.grammar.distribution import with_frequencies
-from noisyrank.grammar.learner import Schedule, run_learner
+from noisyrank.grammar.learner import run_learner
+from noisyrank.grammar.options import Schedule
 
 MILLION = 10**6
 

@@ -85,7 +85,7 @@ def test_a_rule_of_sets_meets_the_contract(name):
         assert information == pytest.approx(bends, abs=1e-6)
     assert sum(chances.values()) == pytest.approx(1)
     firsts = [sum(p for order, p in chances.items() if order[0] == item) for item in range(3)]
-    assert rule.first_chances(point[None])[0] == pytest.approx(firsts)
+    assert RULES[name].first_chances(point[None])[0] == pytest.approx(firsts)
 
 
 @pytest.mark.parametrize(("name", "ties"), FORMS)

@@ -167,7 +167,7 @@ def test_the_careful_decide_the_centre():
         ({"formula": "random(age, region)"}, "rank --formula"),
         ({"formula": "I(0 * age)"}, "same for everyone"),
         ({"formula": "height"}, "height"),
-        ({"formula": "age", "by": "region"}, "by can't go"),
+        ({"formula": "age", "by": "region"}, "by can't be used"),
     ],
 )
 def test_bad_formulas_are_refused(options, message):

@@ -13,11 +13,12 @@ from noisyrank.api.columns import column_spec
 from noisyrank.api.comparing import compare
 from noisyrank.api.fitting import fit
 from noisyrank.api.judging import judges as check_judges
-from noisyrank.api.pairwise import for_method, rank
+from noisyrank.api.pairwise import as_taken_by, rank
 from noisyrank.api.reading import Data
 from noisyrank.assess.segments.profile import Profiler
+from noisyrank.choice.options import BRADLEY_TERRY, PLACKETT_LUCE, Settings
 from noisyrank.choice.rules import RULES
-from noisyrank.choice.settings import BRADLEY_TERRY, METHODS, PLACKETT_LUCE, Settings, usual_method
+from noisyrank.choice.settings import METHODS, usual_method
 from noisyrank.choice.teams import as_line_ups
 from noisyrank.choice.timing import timed
 from noisyrank.data.comparisons import Comparisons
@@ -214,7 +215,7 @@ def analyse(data: Data, brief: Brief) -> Analysis:
     data = with_clusters(data, cluster, formula=formula, by=by, besides=besides)
     within = None if cluster == by else cluster
     units, (method, large) = data.units(cluster), _method(data, brief)
-    scored, profiler = for_method(data, method), None
+    scored, profiler = as_taken_by(data, method), None
     if brief.contents.profile and _has_classes(data, brief):
         options = {"components": 2} | options | {"profile": brief.contents.profile}
     elif brief.contents.profile and isinstance(data, Rankings):

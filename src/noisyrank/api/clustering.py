@@ -19,8 +19,9 @@ from noisyrank.choice.binding import Binding
 from noisyrank.choice.bradley_terry import BradleyTerry
 from noisyrank.choice.formula.columns import Data
 from noisyrank.choice.graph.pairs import Pairs
+from noisyrank.choice.options import Settings
 from noisyrank.choice.problem import ScoreProblem
-from noisyrank.choice.settings import Settings, usual_method
+from noisyrank.choice.settings import usual_method
 from noisyrank.choice.terms.term import Coding
 from noisyrank.data.arrays import Array, distinct_rows, members
 from noisyrank.data.cells import labelled, typed

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from dataclasses import replace
 from typing import Any
 
@@ -12,15 +11,14 @@ from noisyrank.api.clustering import with_clusters
 from noisyrank.api.columns import column_spec, many_values
 from noisyrank.api.predicting import predict
 from noisyrank.assess.scoring import score
-from noisyrank.choice import settings as methods
 from noisyrank.choice.formula.columns import Data
-from noisyrank.choice.formula.parsing import Factor, written
+from noisyrank.choice.formula.parsing import quoted
 from noisyrank.choice.graph.connectivity import Connectivity, diagnose
 from noisyrank.choice.graph.pairs import Pairs
 from noisyrank.choice.groups import ONLY_TIES
 from noisyrank.choice.options import TIES, WIN_RATE, Settings
 from noisyrank.choice.rules import RULES
-from noisyrank.choice.settings import usual_method
+from noisyrank.choice.settings import for_method, usual_method
 from noisyrank.choice.teams import as_line_ups, players_of
 from noisyrank.choice.terms.term import Coding
 from noisyrank.choice.timing import timed
@@ -54,7 +52,7 @@ def stated_pairs(data: Data) -> Comparisons:
     return pairs
 
 
-def for_method(data: Data, method: str) -> Data:
+def as_taken_by(data: Data, method: str) -> Data:
     """Return the data as the method takes them. Without a rule for sets, rankings become pairs."""
     return data if method in RULES and RULES[method].sets else as_comparisons(data)
 
@@ -78,20 +76,17 @@ def connectivity(data: Any, *, ties: str = "half", **reading: Any) -> Connectivi
 def _with_none(data: Data, settings: Settings) -> Settings:
     """Give "none of these" a term, or it would be fitted as a product with the first levels."""
     none = ((data.reading or {}).get("none") or {}).get("column")
-    if not (none and settings.formula) or {none.casefold(), "item"} & {
-        name.casefold() for name in Coding(settings.formula).names
-    }:
+    if not (none and settings.formula):
         return settings
-    return replace(
-        settings, formula=f"{settings.formula} + {written(Factor(none, ast.Name(none)))}"
-    )
+    if any(name.casefold() in (none.casefold(), "item") for name in Coding(settings.formula).names):
+        return settings
+    return replace(settings, formula=f"{settings.formula} + {quoted(none)}")
 
 
 def _settled(data: Data, settings: Settings) -> tuple[Data, Settings]:
     """Return the data and the options as the fit takes them, or raise if they can't go together."""
     method = settings.method or usual_method(data, settings.formula or settings.time, settings.ties)
-    settings = methods.for_method(settings, method)
-    settings = timed(data, _with_none(data, settings))
+    settings = timed(data, _with_none(data, for_method(settings, method)))
     data = data if settings.by_likelihood else as_line_ups(data)
     settings, by = settings.among(players_of(data), anchors=2), column_spec(data, settings.by)
     if settings.anchor is not None and settings.total:
@@ -119,7 +114,7 @@ def _settled(data: Data, settings: Settings) -> tuple[Data, Settings]:
     if settings.pool and not (by := by or data.judge or (*(data.cluster_by or ()), None)[0]):
         raise NoisyRankError("--pool needs --by, or a judge column (--judge), to say whom to pool.")
     data = replace(data, warnings=(*data.warnings, *warnings)) if warnings else data
-    return for_method(data, settings.method), replace(settings, by=by, cluster=cluster)
+    return as_taken_by(data, settings.method), replace(settings, by=by, cluster=cluster)
 
 
 @documents(Settings, more=True)

@@ -16,8 +16,7 @@ from scipy import sparse, special
 
 from noisyrank.choice.formula.alternatives import Alternatives
 from noisyrank.choice.people import People
-from noisyrank.choice.predict import SURE, Averaging, Parameters
-from noisyrank.choice.slopes import SlopedPredictor
+from noisyrank.choice.predict import SURE, Averaging, Parameters, Predictor
 from noisyrank.data.arrays import Array, members
 from noisyrank.inference.covariance import DenseCovariance
 from noisyrank.inference.estimates import Estimates
@@ -101,9 +100,9 @@ def _parameters(fit: GroupScores, pooled: bool, more: Array | None = None) -> Pa
 
 def _predictor(
     result: Scores, table: Alternatives, beliefs: list[Parameters], groups: Array
-) -> SlopedPredictor:
+) -> Predictor:
     method, even = method_of(result.settings), result.population is None
-    return SlopedPredictor(table, result.coding, method, beliefs, groups, even)
+    return Predictor(table, result.coding, method, beliefs, groups, even)
 
 
 def _spread_error(result: Scores) -> float:

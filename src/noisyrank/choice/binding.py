@@ -127,8 +127,6 @@ class Binding:
         table = self.table
         rule = self.rule.suited_to(table, self.settings.ties)
         problem = FormulaProblem(self.evaluate, self.coding, rule)
-        n, units = (
-            whole(float(table.data.counts.sum())),
-            units and units.over(table.index, len(table)),
-        )
+        n = whole(float(table.data.counts.sum()))
+        units = units and units.over(table.index, len(table))
         return Group(name, n, problem, units, tallies(table)[0])

@@ -54,10 +54,6 @@ class BradleyTerry(ScoreProblem):
         other._bind(pairs, pairs.component is not self.pairs.component)
         return other
 
-    def simulated(self, x: Array, rng: np.random.Generator) -> Self:
-        met = np.rint(self.pairs.tallies.sum(axis=1)).astype(np.int64)
-        return self.reweighted(1.0 * rng.multinomial(met, self.probabilities(x)).ravel())
-
     def _derivatives(self, x: Array) -> tuple[float, Array, Array, Array]:
         """Return all that the kernel gives. Newton's method asks twice for each point."""
         if (last := self._last) is None or last[0] != x.tobytes():
@@ -68,14 +64,13 @@ class BradleyTerry(ScoreProblem):
     def _gaps(self, x: Array) -> Array:
         return x[self.pairs.first] - x[self.pairs.second] + (x[-1] if self._biased else 0.0)
 
-    def probabilities(self, x: Array) -> Array:
-        """Return the chances of each cell's three outcomes."""
-        gaps = self._gaps(x)
-        return np.column_stack([special.expit(gaps), special.expit(-gaps), np.zeros(len(gaps))])
+    def chances(self, x: Array) -> Array:
+        """Return the chance that each cell's first item wins."""
+        return special.expit(self._gaps(x))
 
     def residuals(self, x: Array) -> Array:
         """Return, for each cell and outcome, the first item's points less those expected."""
-        return _POINTS - special.expit(self._gaps(x))[:, None]
+        return _POINTS - self.chances(x)[:, None]
 
     def bends(self, x: Array) -> Array:
         """Return the information that each cell holds about its log-odds."""

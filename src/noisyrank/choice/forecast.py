@@ -13,9 +13,9 @@ import pandas as pd
 from scipy import sparse
 
 from noisyrank.choice.formula.alternatives import Alternatives
-from noisyrank.choice.predict import NEVER, Averaging, Parameters, keys_of, unknown
+from noisyrank.choice.predict import NEVER, Averaging, Parameters, unknown
 from noisyrank.choice.rules.rule import Method, Rule
-from noisyrank.choice.terms.drift import Drift, drift_of
+from noisyrank.choice.terms.drift import drift_of
 from noisyrank.choice.terms.term import Coding
 from noisyrank.data.arrays import Array, members
 from noisyrank.inference.belief import Belief
@@ -47,9 +47,8 @@ class _News(Problem):
 
     def objective(self, x: Array) -> tuple[float, Array]:
         logs, slopes = self._rule.evaluate(self._centre + self._design @ x, self._outcomes)
-        return float(self.weights @ logs), np.tensordot(
-            self.weights[:, None] * slopes, self._design
-        )
+        gradient = np.tensordot(self.weights[:, None] * slopes, self._design)
+        return float(self.weights @ logs), gradient
 
     def information(self, x: Array) -> Array:
         bends = self._rule.information(self._centre + self._design @ x, self._outcomes)
@@ -71,11 +70,8 @@ class State:
     ) -> None:
         drift: Any = drift_of(coding)
         period, terms = drift.period(coding), {term.label: term for term in coding.terms}
-        self.time, self._length, self._motion = (
-            period.last,
-            period.length,
-            drift.motion(known.spreads),
-        )
+        self.time, self._length = period.last, period.length
+        self._motion = drift.motion(known.spreads)
         new = new | {drift.walks: new.get(drift.label, [])}
         self.layout = Layout(_longer(b, new.get(b.name, [])) for b in known.layout.blocks)
         size, old = self.layout.size, []
@@ -168,7 +164,6 @@ class Forecaster(Averaging):
     ) -> None:
         super().__init__(table, coding, method, beliefs)
         drift: Any = drift_of(coding)
-        self._drift: Drift = drift
         self._timeline, self._duels = timeline, table.duels
         self._outcomes = [batch.outcomes for batch in self._rule.batches(table)]
         self._centres = [
@@ -187,17 +182,16 @@ class Forecaster(Averaging):
         design, owners, keys = self._likelihood.design, self._likelihood.owners, self._keys
         design = sparse.csr_array(sparse.diags_array(1.0 * chosen[owners]) @ design)
         design.eliminate_zeros()
-        used, had = np.unique(design.indices), set(keys_of(known.layout.blocks))
+        used = np.unique(design.indices)
+        used = used[(used < len(keys) - self._rule.size) & (known.layout.entries(keys)[used] < 0)]
+        lacking, new = [keys[entry] for entry in used], dict[str, Any]()
         open_blocks = {block.name for block in known.layout.blocks if block.penalised}
-        extras, new = len(keys) - sum(map(len, self._rule.blocks)), dict[str, Any]()
-        lacking = [keys[entry] for entry in used[used < extras] if keys[entry] not in had]
         if closed := [key for key in lacking if key[0] not in open_blocks]:
             raise unknown(closed)
         for name, *subject in lacking:
             new.setdefault(name, []).append(tuple(subject))
         state = State(known, new, coding)
-        places = {key: entry for entry, key in enumerate(keys_of(state.layout.blocks))}
-        entries = np.array([places.get(key, -1) for key in keys])
+        entries = state.layout.entries(keys)
         offsets = design @ np.where(entries < 0, NEVER, 0.0)
         design = design @ sparse.eye_array(state.layout.size, format="csr")[entries]
         design = sparse.csr_array(design * (offsets == 0)[:, None])

@@ -16,7 +16,7 @@ from noisyrank.choice.formula.factors import Evaluator
 from noisyrank.choice.graph.pairs import Pairs
 from noisyrank.choice.likelihood import ChoiceLikelihood, column_sums
 from noisyrank.choice.problem import ITEM, ScoreProblem
-from noisyrank.choice.rules.rule import HALF, DuelRule, Rule
+from noisyrank.choice.rules.rule import DuelRule, Rule
 from noisyrank.choice.teams import EMPTY_PLACE, SHORT_SIDES, inseparable
 from noisyrank.choice.terms.term import Coding
 from noisyrank.data.arrays import Array
@@ -86,7 +86,7 @@ class FormulaProblem(ScoreProblem):
         self.layout = layout = Layout([*blocks, *rule.blocks])
         if layout.size > _MOST_PARAMETERS or (~layout.penalised).sum() > _MOST_FREE:
             raise NoisyRankError(f"The formula has {layout.size:,} parameters: too many.")
-        design = design_matrix(self.parts, table, sum(map(len, rule.blocks)))
+        design = design_matrix(self.parts, table, rule.size)
         self.likelihood = ChoiceLikelihood(design, rule.batches(table), rule, self.weights)
         self.quasi = rule.is_quasi(table)
         self.of_items = [
@@ -107,8 +107,7 @@ class FormulaProblem(ScoreProblem):
     def sizes(self) -> Array:
         """For each parameter, the root mean square of its term's entries that are not 0."""
         design, layout = self.likelihood.design, self.layout
-        names = [block.term or block.name for block in layout.blocks]
-        terms = layout.spread(pd.factorize(np.array(names, dtype=object))[0])
+        terms = pd.factorize(layout.terms)[0]
         squares, counts = column_sums(design.indices, design.data, layout.size)
         return np.sqrt(np.bincount(terms, squares) / np.bincount(terms, counts).clip(1))[terms]
 
@@ -153,10 +152,8 @@ class FormulaProblem(ScoreProblem):
         table, labels = self.table, [part.term.label for part in parts]
         entries = np.flatnonzero(np.isin(self.layout.terms, labels))
         shown = np.flatnonzero(np.bincount(table.item))
-        means = (
-            item_means(parts, table)[shown] @ sparse.eye_array(self.layout.size).tocsr()[entries]
-        )
-        return tuple(table.data.items[code] for code in shown), means
+        placing = sparse.eye_array(self.layout.size, format="csr")[entries]
+        return tuple(table.data.items[c] for c in shown), item_means(parts, table)[shown] @ placing
 
     def reweighted(self, weights: Array) -> FormulaProblem:
         other = copy.copy(self)
@@ -167,9 +164,8 @@ class FormulaProblem(ScoreProblem):
         return other
 
     def unbounded(self) -> frozenset[str]:
-        return (
-            super().unbounded() | self._aliased | self._one_sided() | self.likelihood.rule.unbounded
-        )
+        of_terms = super().unbounded() | self._aliased | self._one_sided()
+        return of_terms | self.likelihood.rule.unbounded
 
     def _one_sided(self) -> frozenset[str]:
         """Return the terms with a column that only ever favours winners, or only losers.
@@ -179,10 +175,8 @@ class FormulaProblem(ScoreProblem):
         design, free = self.likelihood.design, ~self.layout.penalised
         if free.sum() <= DENSE or not isinstance(self.rule, DuelRule):
             return frozenset()
-        points, signs = (
-            self.rule.limits(self.table),
-            design[:: design.shape[0] // len(self.table)].sign(),
-        )
+        points = self.rule.limits(self.table)
+        signs = design[:: design.shape[0] // len(self.table)].sign()
         live = 1.0 * (self.weights > 0)
         shown, helped = live @ abs(signs), live * (2 * points - 1) @ signs
         return frozenset(self.layout.terms[free & (shown > 0) & (np.abs(helped) == shown)])
@@ -222,6 +216,6 @@ class FormulaProblem(ScoreProblem):
         likelihood = self.likelihood
         shown = likelihood.by_observation(np.ones(len(likelihood.owners))) @ abs(likelihood.design)
         seen = units.reached(shown)
-        if not (self.table.duels and (tied := self.table.batches[0].outcomes == HALF).any()):
+        if not (self.table.duels and self.table.tied.any()):
             return seen
-        return self.with_few_decided(seen, units.reached(shown * ~tied[:, None]))
+        return self.with_few_decided(seen, units.reached(shown * ~self.table.tied[:, None]))

@@ -14,6 +14,7 @@ from noisyrank.choice.formula.alternatives import Batch
 from noisyrank.choice.rules.rule import Rule
 from noisyrank.data.arrays import Array
 from noisyrank.numerics.compiled import kernel
+from noisyrank.numerics.matrices import block_diagonal
 
 
 @kernel
@@ -136,9 +137,8 @@ class ChoiceLikelihood:
         parts = [self.rule.evaluate(u, batch.outcomes) for batch, u in self.predictors(x)]
         if len(parts) == 1:
             return parts[0][0], parts[0][1].ravel()
-        return np.concatenate([logs for logs, _ in parts]), np.concatenate(
-            [s.ravel() for _, s in parts]
-        )
+        logs, slopes = zip(*parts, strict=True)
+        return np.concatenate(logs), np.concatenate(slopes, axis=None)
 
     def evaluate(self, x: Array) -> tuple[Array, Array]:
         """Return each group's log-likelihood and its gradient."""
@@ -146,26 +146,23 @@ class ChoiceLikelihood:
         gradient = self._transposed @ (slopes * self._spread_weights)
         if self.n_groups == 1:
             return np.array([self.weights @ logs]), gradient[None]
-        return np.bincount(self.groups, self.weights * logs, self.n_groups), gradient.reshape(
-            x.shape
-        )
+        totals = np.bincount(self.groups, self.weights * logs, self.n_groups)
+        return totals, gradient.reshape(x.shape)
+
+    def _blocks(self, x: Array) -> Iterator[Array]:
+        return (self.rule.information(u, batch.outcomes) for batch, u in self.predictors(x))
 
     def information(self, x: Array) -> Array:
         """Return each group's information matrix."""
-        return self.cross_products(
-            (self.rule.information(u, b.outcomes) for b, u in self.predictors(x))
-        )
+        return self.cross_products(self._blocks(x))
 
     def bends(self, x: Array) -> Any:
         """Return the sparse B of the information ``X' B X``, with the weights in it."""
-        blocks = [
-            self.rule.information(u, batch.outcomes) * self.weights[batch.rows, None, None]
-            for batch, u in self.predictors(x)
-        ]
+        parts = zip(self._blocks(x), self.batches, strict=True)
+        blocks = [stack * self.weights[batch.rows, None, None] for stack, batch in parts]
         if blocks[0].shape[1] == 1 == len(blocks):
             return sparse.diags_array(blocks[0].ravel())
-        parts = (sparse.bsr_array((b, np.arange(len(b)), np.arange(len(b) + 1))) for b in blocks)
-        return sparse.block_diag(list(parts), "csr")
+        return block_diagonal(*blocks)
 
     def product(self, bends: Any, direction: Array) -> Array:
         """Return the information times a vector."""

@@ -2,30 +2,34 @@
 
 from __future__ import annotations
 
+import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from noisyrank.choice.formula.alternatives import Alternatives
 from noisyrank.choice.formula.design import Part, design_matrix
 from noisyrank.choice.formula.factors import Evaluator
 from noisyrank.choice.likelihood import ChoiceLikelihood
 from noisyrank.choice.problem import ITEM
-from noisyrank.choice.rules.rule import Method
+from noisyrank.choice.rules.rule import DuelRule, Method
 from noisyrank.choice.terms.term import Coding
 from noisyrank.data.arrays import Array
 from noisyrank.errors import NoisyRankError, listing
 from noisyrank.inference.draws import even_normals
-from noisyrank.inference.layout import Block, Layout
+from noisyrank.inference.layout import Layout
+from noisyrank.numerics.matrices import block_diagonal
 
 NEVER = -700.0  # the log of a rule's parameter that a group's data had no use for
 SURE = 1e-12  # the nearest that a chance comes to 0 or 1 in an interval
 _DRAWS = 500  # and as many mirrored
 _MOST_EVEN = 60  # parameters, up to which the draws are spread evenly
+_NUDGE = 1e-5
+_FEW_PREDICTORS, _ENOUGH_POINTS = 2000, 64  # with more predictors, slopes take only these points
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +40,6 @@ class Parameters:
     values: Array
     covariance: Array | None = None
     spreads: dict[str, float] = field(default_factory=dict)  # of the terms that have a prior
-
-
-def keys_of(blocks: Sequence[Block]) -> list[tuple[str, ...]]:
-    return [(block.name, *names) for block in blocks for names in block.subjects()]
 
 
 def unknown(keys: list[tuple[str, ...]]) -> NoisyRankError:
@@ -82,10 +82,10 @@ class Averaging(ABC):
         forms = [method.rule(table.duels).as_fitted(belief.layout) for belief in beliefs]
         rule = max(forms, key=lambda form: len(form.blocks)) if table.duels else method.rule(False)
         blocks = [b for p in parts if len(p.kept) for b in p.term.blocks(p.columns, p.kept)]
-        self._rule, self._keys = rule, keys_of([*blocks, *rule.blocks])
-        design = design_matrix(parts, table, sum(map(len, rule.blocks)))
+        self._rule, self._keys = rule, Layout([*blocks, *rule.blocks]).subjects()
+        design = design_matrix(parts, table, rule.size)
         self._likelihood = ChoiceLikelihood(design, rule.scored(table), rule, table.weights)
-        self._first_chances = rule.first_chances if table.duels else method.first_chances
+        self._first_chances = (rule if isinstance(rule, DuelRule) else method).first_chances
 
     @abstractmethod
     def _predictors(self) -> Iterator[tuple[float, list[Array]]]:
@@ -136,14 +136,13 @@ class Predictor(Averaging):
         self._even = even and len(self._keys) <= _MOST_EVEN
         self._likelihood = self._likelihood.by_group(groups, len(beliefs))
         parts, keys = self._parts, self._keys
-        sizes = [*(len(part.kept) for part in parts), sum(map(len, self._rule.blocks))]
+        sizes = [*(len(part.kept) for part in parts), self._rule.size]
         self._means, sets = np.full((2, len(beliefs), len(keys)), np.nan)
         self._scatter = np.zeros_like(self._means)  # the sd of each level that the fit never saw
         uncertain = any(belief.covariance is not None for belief in beliefs)
         self._roots = np.zeros((len(beliefs), len(keys), len(keys))) if uncertain else None
         for g, belief in enumerate(beliefs):
-            known = {key: entry for entry, key in enumerate(keys_of(belief.layout.blocks))}
-            entries = np.array([known.get(key, -1) for key in keys], dtype=int)
+            entries = belief.layout.entries(keys)
             unseen = np.array([*(p.term.unseen(belief.spreads) for p in parts), 0], float)
             self._scatter[g] = np.where(entries < 0, unseen.repeat(sizes), 0.0)
             usual = np.append(0 * unseen[:-1], NEVER).repeat(sizes)
@@ -177,5 +176,45 @@ class Predictor(Averaging):
                 noise = noise + self._scatter * rng.standard_normal(self._means.shape)
             yield from (self._means + noise, self._means - noise)
 
+    def _at(self, x: Array) -> list[Array]:
+        return [u for _, u in self._likelihood.predictors(x)]
+
     def _predictors(self) -> Iterator[tuple[float, list[Array]]]:
-        return ((1.0, [u for _, u in self._likelihood.predictors(x)]) for x in self._points())
+        return ((1.0, self._at(x)) for x in self._points())
+
+    # The slopes of the mean chances, by differences. They give the chances their intervals.
+
+    def _some_points(self) -> Iterator[Array]:
+        few = self._likelihood.design.shape[0] <= _FEW_PREDICTORS
+        return itertools.islice(self._points(), None if few else _ENOUGH_POINTS)
+
+    @cached_property
+    def _slopes(self) -> sparse.csr_array:
+        """The slope of each alternative's chance (row) in each parameter of its own group."""
+        totals, count = [np.zeros(())] * len(self._likelihood.batches), 0
+        for x in self._some_points():
+            count += 1
+            for number, u in enumerate(self._at(x)):
+                moved = [self._chances(number, u + step) for step in _NUDGE * np.eye(u.shape[1])]
+                rises = np.stack(moved, axis=2) - self._chances(number, u)[..., None]
+                totals[number] = totals[number] + rises
+        design, size = self._likelihood.design, len(self._keys)
+        cells = design.data, design.indices % size, design.indptr
+        shared = sparse.csr_array(cells, (design.shape[0], size))
+        return block_diagonal(*totals) @ shared / (count * _NUDGE)
+
+    def slopes(self, layout: Layout, cells: Array) -> sparse.csr_array:
+        """Return the slopes of some alternatives' chances in the parameters of a layout."""
+        entries = layout.entries(self._keys)
+        known = sparse.eye_array(layout.size, format="csr")[entries[entries >= 0]]
+        return self._slopes[cells][:, entries >= 0] @ known
+
+    def spread_slopes(self, term: str | None = None) -> Array:
+        """Return each chance's slope in the log of the spread of one term, or of them all."""
+        varied = np.array([term in (None, key[0]) for key in self._keys])
+        total, count = np.zeros(()), 0
+        for x in self._some_points():
+            count += 1
+            wider = self._at(x + _NUDGE * varied * (x - self._means))
+            total = total + self._all_chances(wider) - self._all_chances(self._at(x))
+        return total / (count * _NUDGE)

@@ -6,14 +6,17 @@ from dataclasses import replace
 
 from noisyrank.choice.formula.columns import Data
 from noisyrank.choice.formula.parsing import parse, term_label
-from noisyrank.choice.options import BRADLEY_TERRY as BRADLEY_TERRY
-from noisyrank.choice.options import GLA as GLA
-from noisyrank.choice.options import GRADED, WIN_RATE, WITHOUT_LIKELIHOOD
-from noisyrank.choice.options import MAX_DIFF as MAX_DIFF
-from noisyrank.choice.options import PLACKETT_LUCE as PLACKETT_LUCE
-from noisyrank.choice.options import RANK_CENTRALITY as RANK_CENTRALITY
-from noisyrank.choice.options import REGULARIZED as REGULARIZED
-from noisyrank.choice.options import Settings as Settings
+from noisyrank.choice.options import (
+    BRADLEY_TERRY,
+    GLA,
+    GRADED,
+    MAX_DIFF,
+    PLACKETT_LUCE,
+    REGULARIZED,
+    WIN_RATE,
+    WITHOUT_LIKELIHOOD,
+    Settings,
+)
 from noisyrank.choice.rules import RULES
 from noisyrank.data.comparisons import Comparisons
 from noisyrank.data.rankings import Rankings

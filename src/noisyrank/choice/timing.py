@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import ast
 from dataclasses import replace
 
 from noisyrank.choice.formula.columns import Data
-from noisyrank.choice.formula.parsing import Factor, parse, term_label, written
+from noisyrank.choice.formula.parsing import parse, quoted, term_label, written
 from noisyrank.choice.options import Settings
 from noisyrank.choice.problem import ITEM
 from noisyrank.choice.terms.drift import drift_of
@@ -22,7 +21,7 @@ def with_drift(formula: str, column: str) -> str:
             raise NoisyRankError(f"--time is {column!r}, but the formula has {drift.label!r}.")
         return formula
     others = (":".join(map(written, t)) for t in parse(formula) if term_label(t) != ITEM)
-    return " + ".join([f"drift(item, {written(Factor(column, ast.Name(column)))})", *others])
+    return " + ".join([f"drift(item, {quoted(column)})", *others])
 
 
 def timed(data: Data, settings: Settings) -> Settings:

@@ -208,9 +208,9 @@ class Tableaux:
         """The tableau of each candidate."""
         return np.repeat(np.arange(len(self.inputs)), np.diff(self.starts))
 
-    def totals(self, values: Array) -> Array:
-        """Return, for each candidate, the sum of `values` over its tableau."""
-        return np.add.reduceat(values, self.starts[:-1])[self.tableau_of]
+    def totals(self, values: Array, by: np.ufunc = np.add) -> Array:
+        """Return for each candidate the sum, or another reduction, of `values` in its tableau."""
+        return by.reduceat(values, self.starts[:-1])[self.tableau_of]
 
     @cached_property
     def labels(self) -> tuple[str, ...]:

@@ -65,9 +65,8 @@ def directions(model: Family) -> Directions:
 
 def member(model: Family, vector: Array) -> Family:
     """Return the family's member for one ranker."""
-    return model.at(
-        np.exp(vector.clip(max=LOG_THETAS[-1])) if isinstance(model, OneTheta) else vector
-    )
+    in_logs = isinstance(model, OneTheta)
+    return model.at(np.exp(vector.clip(max=LOG_THETAS[-1])) if in_logs else vector)
 
 
 def least_distant(chances: Array) -> Array:
@@ -149,9 +148,8 @@ class Conditional:
     def state(self) -> dict[str, Any]:
         """Return what a saved model holds."""
         design = self.design
-        arrays = {
-            n: getattr(design, n).tolist() for n in ("sources", "means", "sds", "mixing", "terms")
-        }
+        names = "sources", "means", "sds", "mixing", "terms"
+        arrays = {name: getattr(design, name).tolist() for name in names}
         return {
             "model": self.model,
             "family": FAMILY,
@@ -171,8 +169,7 @@ class Conditional:
         names = list(map(str, saved["names"]))
         means, sds = np.array([saved["means"], saved["sds"]], dtype=float).reshape(2, len(names))
         mixing = np.array(saved["mixing"], dtype=float).reshape(len(names), len(terms))
-        slopes = np.array(state["slopes"], float).reshape(
-            len(directions(average).kinds), len(terms)
-        )
+        shape = len(directions(average).kinds), len(terms)
+        slopes = np.array(state["slopes"], float).reshape(shape)
         design = FeatureDesign(Coding(**saved["coding"]), names, sources, means, sds, mixing, terms)
         return cls(average, design, slopes, state["reading"])

@@ -10,6 +10,7 @@ import pandas as pd
 from noisyrank.choice.formula.alternatives import Alternatives
 from noisyrank.choice.formula.factors import Evaluator
 from noisyrank.choice.formula.parsing import parse
+from noisyrank.choice.predict import unknown
 from noisyrank.choice.terms.smooth import Smooth
 from noisyrank.choice.terms.term import Coding, Term
 from noisyrank.data.arrays import Array
@@ -52,16 +53,12 @@ def _check_terms(table: Alternatives, coding: Coding) -> None:
 
 def _columns(term: Term, evaluate: Evaluator, coding: Coding) -> pd.DataFrame:
     """Return a term's numbers for each observation, with a column for every category."""
-    part, starts = term.columns(evaluate, coding), evaluate.table.starts
+    part = term.columns(evaluate, coding)
     kept = term.kept(part, evaluate.table, coding)[0] if isinstance(term, Smooth) else part.used()
     if len(kept) > MOST_SLOPES:
         raise NoisyRankError(f"The term {term.label!r} has too many categories.")
-    matrix = np.zeros((len(starts), len(kept) + 1))
-    for codes, values in part.layers:
-        places = pd.Index(kept).get_indexer(np.broadcast_to(codes, values.shape)[starts])
-        matrix[np.arange(len(starts)), places] = values[starts]
     names = [name for block in term.blocks(part, kept) for name in block.labels()]
-    return pd.DataFrame(matrix[:, :-1], columns=names)
+    return pd.DataFrame(part.dense(evaluate.table.starts, kept), columns=names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,11 +102,8 @@ class FeatureDesign:
         _check_terms(table, self.coding)
         evaluate = Evaluator(table, dict(self.coding.constants))
         found = pd.concat([_columns(t, evaluate, self.coding) for t in self.coding.terms], axis=1)
-        if unknown := [name for name in found if name not in self.names]:
-            raise NoisyRankError(
-                f"The model has no estimate for {listing(unknown)}: the data that it was fitted "
-                "to did not have these values."
-            )
+        if unseen := [(name,) for name in found if name not in self.names]:
+            raise unknown(unseen)
         columns = found.reindex(columns=self.names, fill_value=0.0).to_numpy()
         return (columns - self.means) @ self.mixing
 

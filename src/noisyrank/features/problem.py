@@ -41,6 +41,8 @@ _MOST_COST, _MOST_CELLS = 3e9, 2e8  # of one evaluation; of its second derivativ
 _CENTRE_FEATURES = 5
 _ROUNDS = 4  # of learning the spreads and refitting
 _SWAPPING = 3e8  # the most nanoseconds of one evaluation for each swap
+_NOT_WITH_A_FORMULA = {"by", "split_by", "components", "profile"}
+_NOT_WITH_A_FORMULA |= {"posterior", "bootstrap", "reference", "contrast"}
 
 
 class FeatureProblem(Problem):
@@ -54,13 +56,9 @@ class FeatureProblem(Problem):
         self.weights, self.directions = data.weights, directions(model)
         self.groups = np.unique(features, axis=0, return_inverse=True)[1]
         usual = [Block("log theta")] if isinstance(model, OneTheta) else model.layout.blocks
-        slopes = (
-            Block(
-                f"{term}, {kind}", [str(k) for k in np.flatnonzero(design.terms == term)], term=term
-            )
-            for kind in self.directions.kinds
-            for term in dict.fromkeys(design.terms)
-        )
+        kinds, terms = self.directions.kinds, dict.fromkeys(design.terms)
+        numbers = {t: list(map(str, np.flatnonzero(design.terms == t))) for t in terms}
+        slopes = (Block(f"{t}, {kind}", numbers[t], term=t) for kind in kinds for t in numbers)
         self.layout = Layout([*usual, *slopes])
         self.entries = np.arange(len(model.vector), self.layout.size).reshape(-1, len(design.terms))
         self.newton = self.analytic = self.likelihood.is_quick
@@ -101,9 +99,8 @@ class FeatureProblem(Problem):
 
     def objective(self, x: Array) -> tuple[float, Array]:
         value, slopes = self.likelihood.slopes(self._vectors(x, self._live))
-        return value, np.append(
-            slopes.sum(axis=0), (slopes @ self.directions.matrix).T @ self._live
-        )
+        moved = (slopes @ self.directions.matrix).T @ self._live
+        return value, np.append(slopes.sum(axis=0), moved)
 
     def scores(self, x: Array) -> Array:
         slopes = self.likelihood.rows(self._vectors(x, self._live))[1]
@@ -221,27 +218,19 @@ def _is_bearable(model: Family, rows: Rows, groups: Array) -> bool:
     return row_wise(model, rows, groups).cost < _MOST_COST and cells < _MOST_CELLS
 
 
-def _check_options(options: ModelOptions) -> None:
-    names = "by", "split_by", "profile", "posterior", "bootstrap", "reference", "contrast"
-    given = [name for name in names if getattr(options, name)]
-    given += ["components"] if options.components != 1 else []
-    given += ["method"] if options.method not in (AUTO, "exact") else []
-    if given:
-        flags = " and ".join(f"--{name.replace('_', '-')}" for name in given)
-        raise NoisyRankError(f"{flags} can't go with a ranking model's --formula.")
-
-
 def feature_task(table: Alternatives, options: ModelOptions) -> Task:
     """Return the task of a model with a formula, or refuse at once what could not be fitted."""
     data = table.data
     assert isinstance(data, Rankings)
-    _check_options(options)
+    unusable = (
+        _NOT_WITH_A_FORMULA if options.method == "exact" else {*_NOT_WITH_A_FORMULA, "method"}
+    )
+    options.refuse(unusable, "a ranking model's --formula")
     model = options.model.uniform(data.items)
     rows = Rows.of(data).take(data.index[table.rows]).with_weights(table.weights)
     count = len(directions(model).kinds) if len(model.vector) < MOST_SLOPES else MOST_SLOPES
-    design = FeatureDesign.of(
-        options.formula, table, min(max(_CURVED_SLOPES // count, 10), MOST_SHAPES)
-    )
+    shapes = min(max(_CURVED_SLOPES // count, 10), MOST_SHAPES)
+    design = FeatureDesign.of(options.formula, table, shapes)
     features = design.features(table)
     groups = np.unique(features, axis=0, return_inverse=True)[1]
     if not _is_bearable(model, rows, groups):

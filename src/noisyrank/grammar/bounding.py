@@ -55,8 +55,7 @@ def unlearnable(grammar: Grammar) -> Array:
     tableaux, frequencies = grammar.tableaux, grammar.tableaux.frequencies
     hopeless = (frequencies > 0) & ~contenders(tableaux)
     if "Entropy" in grammar.strategy:
-        most = np.maximum.reduceat(frequencies, tableaux.starts[:-1])[tableaux.tableau_of]
-        favourite = frequencies == most
+        favourite = frequencies == tableaux.totals(frequencies, np.maximum)
         hopeless &= favourite & (tableaux.totals(favourite.astype(int)) == 1)
     if grammar.strategy != "OptimalityTheory":
         for row in np.flatnonzero(hopeless):

@@ -116,9 +116,15 @@ def _held_out_by(tableaux: Tableaux, cluster_by: list[str]) -> str | None:
     return next(iter(cluster_by), "input" if several else None)
 
 
+def _on_one_scale(fit: MaxEntFit, full: MaxEntFit) -> MaxEntFit:
+    """Give every set the full set's design effect, so that their criteria can be compared."""
+    estimates = replace(fit.fitted.estimates, covariance=full.fitted.estimates.covariance)
+    return replace(fit, fitted=replace(fit.fitted, estimates=estimates), cluster_by=full.cluster_by)
+
+
 def _row(without: tuple[str, ...], entry: Entry, full: Entry, p: float | None) -> dict[str, Any]:
     assert entry.score is not None
-    gap, fit = entry.against(full), entry.fit
+    gap, fit = entry.against(full), _on_one_scale(entry.fit, full.fit)
     names = ("log_likelihood", "n_parameters", "effective_parameters", "aic", "bic", "converged")
     return {
         "without": list(without),
@@ -129,14 +135,6 @@ def _row(without: tuple[str, ...], entry: Entry, full: Entry, p: float | None) -
         "gain_se": gap["difference_se"],
         "weights": {name: weight for name, weight in fit.weights.items() if name not in without},
     }
-
-
-def _on_one_scale(row: dict[str, Any], fit: MaxEntFit, full: MaxEntFit) -> dict[str, Any]:
-    """Give every set the full set's design effect, so that their criteria can be compared."""
-    estimates = replace(fit.fitted.estimates, covariance=full.fitted.estimates.covariance)
-    fitted = replace(fit.fitted, estimates=estimates)
-    alike = replace(fit, fitted=fitted, cluster_by=full.cluster_by)
-    return row | {"aic": alike.aic, "bic": alike.bic}
 
 
 @documents(ComparisonOptions)
@@ -188,7 +186,7 @@ def compare(
         pair, fits = (problems[0], problem), (full, entry.fit)
         tested = without and not tableaux.has_shares
         p = p_value(pair, fits, mask, settings.replicates, rng, jobs) if tested else None
-        rows.append(_on_one_scale(_row(without, entry, entries[0], p), entry.fit, full))
+        rows.append(_row(without, entry, entries[0], p))
     stopped = [
         f"Without {', '.join(row['without'])}, the search stopped short of the maximum."
         for row in rows[1:]

@@ -112,9 +112,8 @@ class WinnerLoserPairs:
         rows = simplest[np.unique(blocks.argmax(axis=0)[blocks.any(axis=0)])].tolist()
         for row in rows[::-1]:
             rest = [other for other in rows if other != row]
-            if not WinnerLoserPairs(
-                self.for_winner[rest].astype(np.int8) - self.for_loser[rest]
-            ).consistent:
+            signs = self.for_winner[rest].astype(np.int8) - self.for_loser[rest]
+            if not WinnerLoserPairs(signs).consistent:
                 rows = rest
         return sorted(rows)
 

@@ -8,8 +8,9 @@ from noisyrank.choice.rules.logistic import Logistic
 from noisyrank.data.arrays import Array, Seed
 from noisyrank.data.tableaux import Tableaux
 from noisyrank.errors import NoisyRankError
-from noisyrank.grammar.learner import Schedule, run_learner
+from noisyrank.grammar.learner import run_learner
 from noisyrank.grammar.model import Grammar
+from noisyrank.grammar.options import Schedule
 
 START = 50.0
 _MOST_MARKS = 10**7
@@ -52,6 +53,5 @@ class NoisyMaxEnt(Logistic):
         nodes, masses = special.roots_hermitenorm(80)
         spread = np.sqrt(2) * Schedule().noise
         won, lost = (special.expit(s * u + spread * nodes) @ masses / masses.sum() for s in (1, -1))
-        return special.xlogy(outcomes, won) + special.xlogy(1 - outcomes, lost), np.full_like(
-            u, np.nan
-        )
+        logs = special.xlogy(outcomes, won) + special.xlogy(1 - outcomes, lost)
+        return logs, np.full_like(u, np.nan)

@@ -39,7 +39,7 @@ def _ranked(tableaux: Tableaux, strata: list[list[int]], *, pooled: bool) -> Eva
     for level in strata if pooled else [[c] for stratum in strata for c in stratum]:
         running = np.cumsum(tableaux.marks[:, level], axis=1)
         totals = np.where(alive, running[:, -1], np.inf)
-        fewest = np.minimum.reduceat(totals, tableaux.starts[:-1])[tableaux.tableau_of]
+        fewest = tableaux.totals(totals, np.minimum)
         for row in np.flatnonzero(alive & (totals > fewest)).tolist():
             place = (running[row] > fewest[row]).argmax()
             earlier = running[row, place] - tableaux.marks[row, level[place]]
@@ -50,7 +50,7 @@ def _ranked(tableaux: Tableaux, strata: list[list[int]], *, pooled: bool) -> Eva
 
 def _weighted(tableaux: Tableaux, weights: Array) -> Evaluation:
     harmony = -tableaux.marks @ weights
-    best = np.maximum.reduceat(harmony, tableaux.starts[:-1])[tableaux.tableau_of]
+    best = tableaux.totals(harmony, np.maximum)
     return Evaluation(
         tableaux=tableaux,
         strata=[[c] for c in np.argsort(-weights, kind="stable").tolist()],
@@ -87,9 +87,8 @@ def _of_prediction(prediction: Prediction) -> Evaluation:
 
 def _attested(tableaux: Tableaux) -> Evaluation:
     heard = tableaux.frequencies[tableaux.form_starts[tableaux.form_of]] > 0
-    return Evaluation(
-        tableaux=tableaux, strata=[list(range(len(tableaux.constraints)))], wins=heard
-    )
+    unranked = [list(range(len(tableaux.constraints)))]
+    return Evaluation(tableaux=tableaux, strata=unranked, wins=heard)
 
 
 def _of_orders(orders: Orders) -> Evaluation:

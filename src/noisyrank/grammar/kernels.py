@@ -29,6 +29,7 @@ DONE, TIED, UP_ABOVE_DOWNS, STUCK = range(4)
 
 Span = tuple[int, int]  # a tableau's stretch of `active`; a slice would cost a reference count
 
+MARKS_PER_CALL = 10**8
 _MOST_REPAIRS = 10**6
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,20 @@ import pandas as pd
 from noisyrank import parallel
 from noisyrank.data.arrays import Array, Seed, frozen
 from noisyrank.data.tableaux import Tableaux
-from noisyrank.errors import NoisyRankError, check_number, check_whole, emit, listing
+from noisyrank.declared import documents
+from noisyrank.errors import NoisyRankError, check_whole, emit, listing
 from noisyrank.grammar import alias, kernels
 from noisyrank.grammar.bounding import unlearnable
 from noisyrank.grammar.distribution import PairDistribution, check_observed
 from noisyrank.grammar.model import STRATEGIES, Grammar, praat_name
-from noisyrank.grammar.prediction import DRAWS, PRAAT_NOISE, Prediction, predicted_fields, with_data
+from noisyrank.grammar.options import Schedule
+from noisyrank.grammar.prediction import (
+    DRAWS,
+    Prediction,
+    listed_forms,
+    predicted_fields,
+    with_data,
+)
 
 RULES = (
     "Demotion only",
@@ -35,7 +43,6 @@ RULES = (
 """Praat's update rules. The kernels know them by their place here."""
 
 _POINTS_PER_STAGE = 25
-_MARKS_PER_CALL = 10**8
 _MOST_WANDERING = 4  # in standard deviations of a random walk
 _FAILURES = {
     kernels.TIED: "The rule {rule!r} needs to know which constraint is higher, but two are tied. "
@@ -46,19 +53,6 @@ _FAILURES = {
     kernels.STUCK: "A fixed ranking is too far from holding for steps of this plasticity. Start "
     "from weights that respect the fixed rankings.",
 }
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """How learning proceeds. The defaults are Praat's; `learn` describes the fields."""
-
-    rule: str = "Symmetric all"
-    noise: float = PRAAT_NOISE
-    plasticity: float = 1.0
-    replications: int = 100_000
-    decrement: float = 0.1
-    stages: int = 4
-    plasticity_noise: float = 0.1
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -103,7 +97,7 @@ def run_learner(grammar: Grammar, schedule: Schedule, rng: Seed) -> tuple[Array,
     code = {name: place for place, name in enumerate(tableaux.constraints)}
     fixed = np.array([[code[name] for name in pair] for pair in grammar.fixed_rankings], np.int64)
     strategy, rule = STRATEGIES.index(grammar.strategy), RULES.index(schedule.rule)
-    batch = max(_MARKS_PER_CALL // ((len(code) + 10) * np.diff(tableaux.starts).max()), 1)
+    batch = max(kernels.MARKS_PER_CALL // ((len(code) + 10) * np.diff(tableaux.starts).max()), 1)
     weights, plasticity = grammar._weights.copy(), schedule.plasticity
     steps, path = [0], [weights.copy()]
     for stage in range(schedule.stages):
@@ -132,11 +126,10 @@ def _failures(grammar: Grammar, schedule: Schedule, steps: Array, path: Array) -
     """
     tableaux, warnings = grammar.tableaux, []
     if (hopeless := unlearnable(grammar)).any():
-        forms = tableaux.forms()[hopeless]
         under = "any ranking" if grammar.strategy == STRATEGIES[0] else "weights of 0 or more"
         warnings.append(
             f"These attested forms are harmonically bounded, and can never win under {under}: "
-            f"{listing(forms['input'] + ' -> ' + forms['candidate'], 5)}. Check their marks, or "
+            f"{listed_forms(tableaux, hopeless)}. Check their marks, or "
             "add a constraint that prefers them."
         )
     halfway = np.searchsorted(steps, steps[-1] - schedule.replications / 2, "right") - 1
@@ -152,19 +145,14 @@ def _failures(grammar: Grammar, schedule: Schedule, steps: Array, path: Array) -
     return warnings
 
 
+@documents(Schedule)
 def learn(
     grammar: Grammar,
     data: PairDistribution | Tableaux | None = None,
     *,
-    rule: str = Schedule.rule,
-    noise: float = Schedule.noise,
-    plasticity: float = Schedule.plasticity,
-    replications: int = Schedule.replications,
-    decrement: float = Schedule.decrement,
-    stages: int = Schedule.stages,
-    plasticity_noise: float = Schedule.plasticity_noise,
     draws: int = DRAWS,
     rng: Seed = 0,
+    **options: Any,
 ) -> Learning:
     """Run the Gradual Learning Algorithm [1]_ from `grammar`. The defaults are Praat's.
 
@@ -174,16 +162,6 @@ def learn(
         The initial state.
     data : PairDistribution or Tableaux, optional
         What the learner hears. By default, the frequencies of the grammar's tableaux.
-    rule : str, default "Symmetric all"
-        One of `RULES`.
-    noise : float, default 2
-        The standard deviation of the evaluation noise, under MaximumEntropy too.
-    plasticity, decrement : float, default 1 and 0.1
-        The size of a step in the first stage, and its factor from one stage to the next.
-    replications, stages : int, default 100,000 and 4
-        The data per stage, and the number of stages.
-    plasticity_noise : float, default 0.1
-        The standard deviation of a step, relative to its size.
     draws : int, default 100,000
         Evaluations per tableau for the final predictions.
     rng : int or Generator, default 0
@@ -192,15 +170,8 @@ def learn(
     ----------
     .. [1] Boersma and Hayes (2001). Linguistic Inquiry 32, 45-86.
     """
-    schedule = Schedule(
-        rule=praat_name("update rule", rule, RULES),
-        noise=check_number("The noise", noise),
-        plasticity=check_number("The plasticity", plasticity, positive=True),
-        replications=check_whole("The number of replications", replications, 1),
-        decrement=check_number("The decrement", decrement, positive=True),
-        stages=check_whole("The number of stages", stages, 1),
-        plasticity_noise=check_number("The plasticity noise", plasticity_noise),
-    )
+    schedule = Schedule.checked(options)
+    schedule = replace(schedule, rule=praat_name("update rule", schedule.rule, RULES))
     draws = check_whole("The number of draws", draws, 1)
     grammar, generator = with_data(grammar, data), parallel.generator(rng)
     check_observed(grammar.tableaux)

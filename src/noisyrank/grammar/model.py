@@ -134,9 +134,8 @@ class Grammar:
         """Return what each mark costs without noise, as the strategy transforms the values."""
         if self.strategy.startswith("Exponential"):
             return np.exp(np.minimum(self._weights, 600))  # as in the kernels, to stay finite
-        return np.maximum(
-            self._weights, {"LinearOT": 0, "PositiveHG": 1}.get(self.strategy, -np.inf)
-        )
+        least = {"LinearOT": 0, "PositiveHG": 1}.get(self.strategy, -np.inf)
+        return np.maximum(self._weights, least)
 
     def replace(self, **changes: Any) -> Grammar:
         """Return a grammar with some of the constructor's arguments changed."""

@@ -1,16 +1,21 @@
-"""The options of a MaxEnt fit."""
+"""The options of a MaxEnt fit, and those of the learner."""
 
 # ruff: noqa: RUF009
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from noisyrank.declared import Declared, declare
-from noisyrank.errors import NoisyRankError, check_whole, choose, listing
+from noisyrank.errors import NoisyRankError, check_number, check_whole, choose, listing
 from noisyrank.inference.options import AUTO, NONE, FitOptions, check_level
 
+PRAAT_NOISE = 2.0
 _MOST_FITS = 10_000
+_amount = partial(declare, kind=float, check=check_number)
+_factor = partial(declare, kind=float, check=partial(check_number, positive=True))
+_count = partial(declare, kind=int, check=partial(check_whole, least=1))
 
 
 def _texts(given: Any) -> list[str]:
@@ -131,3 +136,16 @@ class ComparisonOptions(SharedOptions):
     def for_fit(self) -> MaxEntOptions:
         """Return the options of each set's fit."""
         return MaxEntOptions(**{name: getattr(self, name) for name in SharedOptions.declarations()})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Schedule(Declared):
+    """How the Gradual Learning Algorithm proceeds. The defaults are Praat's."""
+
+    rule: str = declare("One of Praat's update rules.", "NAME", default="Symmetric all")
+    noise: float = _amount("Evaluation noise, under MaximumEntropy too.", "SD", default=PRAAT_NOISE)
+    plasticity: float = _factor("The size of a step in the first stage.", "X", default=1.0)
+    replications: int = _count("Learning data per stage.", "N", default=100_000)
+    decrement: float = _factor("The plasticity's factor between stages.", "X", default=0.1)
+    stages: int = _count("The number of plasticities.", "N", default=4)
+    plasticity_noise: float = _amount("A step's noise, relative to its size.", "SD", default=0.1)

@@ -16,10 +16,9 @@ from noisyrank.errors import NoisyRankError, check_number, check_whole, emit, li
 from noisyrank.grammar import kernels
 from noisyrank.grammar.distribution import PairDistribution, with_frequencies
 from noisyrank.grammar.model import STRATEGIES, Grammar
+from noisyrank.grammar.options import PRAAT_NOISE
 
-PRAAT_NOISE = 2.0
 DRAWS = 100_000
-_MARKS_PER_CALL = 10**8
 _ROWS_SHOWN = 60
 
 
@@ -122,9 +121,8 @@ class Prediction(Result):
                 "prediction. --json and --predictions give them all."
             )
             totals = table.groupby("input")["frequency"].transform("sum")
-            table = table.loc[
-                (table["frequency"] - totals * table["predicted"]).abs().nlargest(10).index
-            ]
+            gaps = (table["frequency"] - totals * table["predicted"]).abs()
+            table = table.loc[gaps.nlargest(10).index]
         return [*blocks, table]
 
 
@@ -137,7 +135,7 @@ def _probabilities(grammar: Grammar, noise: float, draws: int, rng: Seed) -> Arr
         top, deciding = starts[tableau], active[active_starts[tableau] : active_starts[tableau + 1]]
         key = marks[top : top + size].tobytes()
         if key not in known:
-            batch = max(_MARKS_PER_CALL // (size * (len(deciding) + 10)), 1)
+            batch = max(kernels.MARKS_PER_CALL // (size * (len(deciding) + 10)), 1)
             known[key] = np.zeros(size)
             for done in range(0, draws, batch):
                 n = min(batch, draws - done)
@@ -146,6 +144,12 @@ def _probabilities(grammar: Grammar, noise: float, draws: int, rng: Seed) -> Arr
                 )
         parts.append(known[key])
     return np.concatenate(parts)
+
+
+def listed_forms(tableaux: Tableaux, chosen: Array) -> str:
+    """Return the first few of some overt forms, each after its input."""
+    forms = tableaux.forms()[chosen]
+    return listing(forms["input"] + " -> " + forms["candidate"], 5)
 
 
 def predicted_fields(
@@ -159,11 +163,10 @@ def predicted_fields(
     seen, likelihood = frequencies > 0, None
     warnings = [*tableaux.warnings, *warnings]
     if (missed := seen & (chances == 0)).any():
-        forms = tableaux.forms()[missed]
         never = "never produces" if exact else f"did not produce in {draws:,} evaluations"
         warnings.append(
             f"There is no log-likelihood, because the grammar {never} these observed forms: "
-            f"{listing(forms['input'] + ' -> ' + forms['candidate'], 5)}."
+            f"{listed_forms(tableaux, missed)}."
         )
     elif seen.any():
         likelihood = float(frequencies[seen] @ np.log(chances[seen]))

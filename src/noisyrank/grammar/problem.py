@@ -44,16 +44,13 @@ class MaxEnt(Problem):
         return self._tableaux.totals(self.weights)
 
     def logs(self, x: Array) -> Array:
-        harmony = -self._marks @ x
-        return (
-            harmony - normalise_runs(harmony, self._tableaux.starts)[0][self._tableaux.tableau_of]
-        )
+        harmony, tableaux = self._marks @ -x, self._tableaux
+        return harmony - normalise_runs(harmony, tableaux.starts)[0][tableaux.tableau_of]
 
     def objective(self, x: Array) -> tuple[float, Array]:
         logs = self.logs(x)
-        return float(self.weights @ logs), (
-            self._totals * np.exp(logs) - self.weights
-        ) @ self._marks
+        surplus = self._totals * np.exp(logs) - self.weights
+        return float(self.weights @ logs), surplus @ self._marks
 
     def scores(self, x: Array) -> Array:
         return self._tableaux.totals(np.exp(self.logs(x))[:, None] * self._marks) - self._marks
@@ -63,7 +60,7 @@ class MaxEnt(Problem):
         return scores.T @ ((self._totals * np.exp(self.logs(x)))[:, None] * scores)
 
     def reach(self, step: Array) -> float:
-        return float(np.abs(self._marks[self._totals > 0] @ step).max())
+        return float(np.abs(self._marks @ step)[self._totals > 0].max())
 
     def witnesses(self, units: Units) -> Array:
         return units.reached(self._tableaux.totals(np.abs(self._marks)))

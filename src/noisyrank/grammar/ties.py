@@ -1,30 +1,18 @@
 """Candidates with equal marks, which no ranking and no weights can tell apart."""
 
 import numpy as np
+import pandas as pd
 
-from noisyrank.data.arrays import Array
+from noisyrank.data.arrays import Array, distinct_rows
 from noisyrank.data.tableaux import Tableaux
 from noisyrank.errors import listing
-from noisyrank.numerics.compiled import kernel
-
-
-@kernel
-def _first_equals(marks: Array, tops: Array) -> Array:
-    firsts = np.arange(len(marks))
-    for row in range(len(marks)):
-        for other in range(tops[row], row):
-            for constraint in range(marks.shape[1]):
-                if marks[row, constraint] != marks[other, constraint]:
-                    break
-            else:
-                firsts[row] = other
-                break
-    return firsts
 
 
 def first_equals(tableaux: Tableaux) -> Array:
     """Return, for each row, the first of its tableau that has the same marks."""
-    return _first_equals(tableaux.marks, tableaux.starts[tableaux.tableau_of])
+    marks = pd.factorize(tableaux.marks.ravel("F"))[0].reshape(len(tableaux.constraints), -1)
+    firsts, index = distinct_rows([tableaux.tableau_of, *marks])
+    return firsts[index]
 
 
 def tied_candidates(tableaux: Tableaux, equals: Array) -> list[tuple[str, ...]]:

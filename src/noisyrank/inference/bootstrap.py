@@ -10,8 +10,9 @@ from noisyrank.data.units import Units
 from noisyrank.display import Block, Result, plain
 from noisyrank.errors import NoisyRankError
 from noisyrank.inference.draws import rank_table
+from noisyrank.inference.resample import too_few
 
-_LEAST_JUDGES, _FEW_REPLICATES = 3, 100
+_LEAST_JUDGES = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,8 +41,7 @@ class Bootstrap(Result):
     def of(cls, values: Array, consensus: list[str], units: Units, level: float) -> "Bootstrap":
         """Summarise each replicate's (row's) value for each item. The highest is first."""
         table, shares, stable = rank_table(values, consensus, level)
-        few = f"{len(values)} bootstrap replicates are too few for 95% intervals; use 1000."
-        warnings = (*units.scarcity_warnings(), *[few] * (len(values) < _FEW_REPLICATES))
+        warnings = (*units.scarcity_warnings(), *too_few(len(values)))
         return cls(len(values), table, shares, stable.same_order, warnings, level)
 
     def to_dict(self) -> dict[str, Any]:

@@ -11,8 +11,8 @@ those stand in neither S nor P.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy import linalg, sparse
@@ -26,6 +26,7 @@ from noisyrank.inference.prior import Prior
 from noisyrank.inference.problem import DENSE as DENSE
 from noisyrank.inference.problem import Problem
 from noisyrank.inference.solvers import Iterative
+from noisyrank.numerics.matrices import positive_part
 
 FEW_WITNESSES = 5
 _SKETCH = 1 << 15  # the length of the vectors whose products stand for those of longer ones
@@ -76,10 +77,19 @@ class Covariance(ABC):
         np.maximum.at(largest, columns, sizes)
         main = sizes > 0.51 * largest[columns]  # a contrast is about those that weigh most in it
         thin, unknown = (
-            np.bincount(columns, main & own[contrasts.indices], count) > 0
-            for own in (self.thin, self.unknown)
+            np.bincount(columns, main & marked[contrasts.indices], count) > 0
+            for marked in (self.thin, self.unknown)
         )
         return np.sqrt(np.where((plain > 0) & ~unknown, _combined(plain, sandwiches, thin), np.nan))
+
+    def marks(self, entries: Array | slice = slice(None)) -> dict[str, Any]:
+        """Return the fields that every kind of covariance has, for some of the parameters."""
+        shared = {"freedom": self.freedom, "design_effect": self.design_effect}
+        return shared | {"unknown": self.unknown[entries], "thin": self.thin[entries]}
+
+    def _mapped(self, matrix: Any, **changes: Any) -> Self:
+        unknown, thin = (abs(matrix) @ marked > 0 for marked in (self.unknown, self.thin))
+        return replace(self, unknown=unknown, thin=thin, **changes)
 
     def among(self, entries: Array) -> DenseCovariance | None:
         """Return the part for some parameters, if only parts are known and this one is."""
@@ -110,21 +120,26 @@ class DenseCovariance(Covariance):
         nothing = np.zeros(len(matrix), dtype=bool)
         return cls(matrices=(matrix,), unknown=nothing, thin=nothing)
 
+    def mapped(self, matrix: Array) -> DenseCovariance:
+        """Return the covariance of ``matrix @ x``."""
+        matrices = tuple(matrix @ way @ matrix.T for way in self.matrices)
+        blind = None if self.blind is None else matrix @ self.blind
+        return self._mapped(matrix, matrices=matrices, blind=blind)
+
     def _variances(self, contrasts: sparse.csc_array) -> list[Array]:
         rows, dense = contrasts.T, contrasts.toarray()
-        found = [np.einsum("cp,pc->c", rows @ own, dense) for own in self.matrices]
+        found = [np.einsum("cp,pc->c", rows @ way, dense) for way in self.matrices]
         if self.blind is not None:
             found[0][np.abs(contrasts.T @ self.blind).max(axis=1) > _BLIND] = np.nan
         return found
 
     def matrix(self, contrasts: sparse.csc_array) -> Array:
         """Return the covariance of the columns' contrasts. Its diagonal squares their `errors`."""
-        plain, *ways = (contrasts.T @ (contrasts.T @ own).T for own in self.matrices)
+        plain, *ways = (contrasts.T @ (contrasts.T @ way).T for way in self.matrices)
         matrix = _crossed(ways) if ways else plain
         if len(ways) > 1:  # the difference can have negative variances
             scale = np.sqrt(np.maximum(np.diag(plain), 1e-300))
-            values, axes = np.linalg.eigh(matrix / np.outer(scale, scale))
-            matrix = (axes * values.clip(0)) @ axes.T * np.outer(scale, scale)
+            matrix = positive_part(matrix / np.outer(scale, scale)) * np.outer(scale, scale)
         errors = np.where(np.diff(contrasts.indptr) > 0, self.errors(contrasts), 0.0)
         shrunk = np.minimum(errors / np.sqrt(np.maximum(np.diag(matrix), 1e-300)), 1.0)
         matrix = matrix * np.outer(shrunk, shrunk)
@@ -133,8 +148,8 @@ class DenseCovariance(Covariance):
 
     def gap_variances(self, entries: Array) -> Array:
         """Return the variance of the difference of each two of these parameters."""
-        parts = (own[np.ix_(entries, entries)] for own in self.matrices)
-        plain, *sandwiches = (np.diag(own) + np.diag(own)[:, None] - 2 * own for own in parts)
+        parts = (way[np.ix_(entries, entries)] for way in self.matrices)
+        plain, *sandwiches = (np.diag(way) + np.diag(way)[:, None] - 2 * way for way in parts)
         thin, unknown = self.thin[entries], self.unknown[entries]
         variances = _combined(plain, sandwiches, thin | thin[:, None])
         for direction in () if self.blind is None else self.blind[entries].T:

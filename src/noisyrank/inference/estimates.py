@@ -118,11 +118,11 @@ class Estimates:
             if self.draws is not None:
                 errors = draw_errors(points[1:, entries], self.level)
             return np.vstack([points[0, entries], errors])
-        own = entries, np.arange(len(entries))
+        itself = entries, np.arange(len(entries))
         rivals = np.where(sets[:, None] == sets[entries], self.values[:, None], -np.inf)
-        rivals[own] = -np.inf
+        rivals[itself] = -np.inf
         slopes = -special.softmax(rivals, axis=0)
-        slopes[own] = 1.0
+        slopes[itself] = 1.0
         odds = self.values[entries] - special.logsumexp(rivals, axis=0)
         found = self.intervals(sparse.csc_array(slopes), odds)
         shares = special.expit(found)
@@ -132,13 +132,13 @@ class Estimates:
     def table(self) -> pd.DataFrame:
         """Return a row per parameter. An error that has no estimate is missing."""
         layout = self.layout
-        subjects = [(*own, "", "") for block in layout.blocks for own in block.subjects()]
+        subjects = [(*names, "", "") for block in layout.blocks for names in block.subjects()]
         estimate, se, lower, upper = self.intervals(self.basis)
         table = pd.DataFrame(
             {
                 "parameter": layout.spread(block.name for block in layout.blocks),
-                "item": [own[0] for own in subjects],
-                "other": [own[1] for own in subjects],
+                "item": [names[0] for names in subjects],
+                "other": [names[1] for names in subjects],
                 "estimate": estimate,
                 "se": se,
                 "lower": np.where(layout.non_negative, np.maximum(lower, 0), lower),
@@ -153,13 +153,7 @@ class Estimates:
         """Return the estimates after a block of scores that are ``matrix @ x``."""
         both, errors = np.vstack([matrix, np.eye(self.layout.size)]), self.covariance
         if isinstance(errors, DenseCovariance):
-            errors = DenseCovariance(
-                matrices=tuple(both @ own @ both.T for own in errors.matrices),
-                unknown=(both != 0) @ errors.unknown,
-                thin=(both != 0) @ errors.thin,
-                freedom=errors.freedom,
-                design_effect=errors.design_effect,
-            )
+            errors = errors.mapped(both)
         return replace(
             self,
             layout=Layout([block, *(replace(other, scores=False) for other in self.layout.blocks)]),
@@ -229,9 +223,8 @@ class Estimates:
         F on q and G - q (Hotelling), and there is no test unless G exceeds q.
         """
         sets = self.layout.sets[entries]
-        heads = entries[np.unique(sets, return_index=True)[1]][
-            np.unique(sets, return_inverse=True)[1]
-        ]
+        _, firsts, codes = np.unique(sets, return_index=True, return_inverse=True)
+        heads = entries[firsts[codes]]
         kept = (sets < 0) | (entries != heads)  # a set is tested against its first entry
         unit = sparse.eye_array(self.layout.size, format="csc")
         contrasts = sparse.csc_array(

@@ -21,6 +21,7 @@ from noisyrank.inference.prior import USUAL_SD, Prior, Spread
 from noisyrank.inference.problem import Maximum, Problem
 from noisyrank.inference.solvers import Dense, Solver
 from noisyrank.numerics.logs import normalise_runs
+from noisyrank.numerics.matrices import positive_part
 
 MOST_STARTS = 40  # unless a number is asked for
 _AT_ONCE = 4  # starts, between two looks at whether one can't be bettered
@@ -108,8 +109,7 @@ class Hidden(Problem):
 
     def solver(self, x: Array, prior: Prior) -> Solver:
         """Leave out any upward curvature, which a maximum on a bound can have."""
-        values, axes = np.linalg.eigh(self.information(x))
-        return Dense((axes * values.clip(0)) @ axes.T + self._held(prior))
+        return Dense(positive_part(self.information(x)) + self._held(prior))
 
     def simulated(self, x: Array, rng: np.random.Generator) -> Self:
         drawn = self._completed(self._summed(x)[1]).simulated(x, rng)

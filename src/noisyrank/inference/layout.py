@@ -38,7 +38,7 @@ class Block:
         if self.scores and self.component is None:
             return list(self.items)
         name = self.name if self.component is None else f"{self.component} {self.name}"
-        return [f"{name}[{', '.join(own)}]" if own else name for own in self.subjects()]
+        return [f"{name}[{', '.join(about)}]" if about else name for about in self.subjects()]
 
 
 def one_set(size: int) -> Array:
@@ -71,6 +71,15 @@ class Layout:
 
     def labels(self) -> list[str]:
         return [label for block in self.blocks for label in block.labels()]
+
+    def subjects(self) -> list[tuple[str, ...]]:
+        """Return each entry's block and items, which find it again in another layout."""
+        return [(block.name, *names) for block in self.blocks for names in block.subjects()]
+
+    def entries(self, subjects: Iterable[tuple[str, ...]]) -> Array:
+        """Return the entry of each of another layout's `subjects`, or -1 if there is none."""
+        known = {subject: entry for entry, subject in enumerate(self.subjects())}
+        return np.array([known.get(subject, -1) for subject in subjects], dtype=int)
 
     @cached_property
     def non_negative(self) -> Array:

@@ -9,6 +9,7 @@ from noisyrank.data.arrays import Array
 from noisyrank.inference.learning import learn
 from noisyrank.inference.prior import Prior
 from noisyrank.inference.problem import Maximum, Problem, Product
+from noisyrank.numerics.matrices import positive_part
 
 _SETTLED = 0.1  # nats of evidence
 
@@ -21,10 +22,7 @@ class Quadratic(Problem):
     def __init__(self, best: Maximum, information: Array) -> None:
         self.layout, self.weights = best.problem.layout, best.problem.weights
         self._origin, self._slope = best.point, -best.prior.log_density(best.point)[1]
-        if not best.problem.analytic:
-            values, axes = np.linalg.eigh(information)
-            information = (axes * values.clip(0)) @ axes.T
-        self._information = information
+        self._information = information if best.problem.analytic else positive_part(information)
 
     def logs(self, x: Array) -> Array:
         raise NotImplementedError("an expansion has no rows")

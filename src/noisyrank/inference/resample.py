@@ -70,7 +70,7 @@ def replicate(
     seeds = iter(parallel.seeds(rng, skip + len(draws) * len(sizes))[skip:])
     step = math.ceil(len(sizes) / _TASKS)
     batches = [sizes[start : start + step] for start in range(0, len(sizes), step)]
-    tasks = [(draw, [(n, next(seeds)) for n in own], gather) for draw in draws for own in batches]
+    tasks = [(draw, [(n, next(seeds)) for n in run], gather) for draw in draws for run in batches]
     costs = [cost * sum(batch) for _ in draws for batch in batches]
     done = iter(parallel.run(_batch, tasks, jobs=jobs, label=label, costs=costs))
     return [[result for _ in batches for result in next(done)] for _ in draws]
@@ -139,5 +139,4 @@ class HeldOut:
     values: Array
     standard_error: float = 0.0  # of the weighted total, from Monte Carlo
     reliable: bool = True
-    weak_prior: bool = False
     taus: Array | None = None  # Kendall's, of each row with its predicted ranking

@@ -169,9 +169,8 @@ class Fit(Result):
     def _differences(self) -> list[dict[str, Any]]:
         rows, codes = [], self._codes
         for one, other in itertools.combinations(self.settings.contrast, 2):
-            known = {one, other} <= codes.keys() and not self._incomparable(
-                codes[one], codes[other]
-            )
+            known = {one, other} <= codes.keys()
+            known = known and not self._incomparable(codes[one], codes[other])
             gap = asdict(self.difference(one, other) if known else Interval(np.nan))
             row = {"item": one, "other": other, "difference": gap.pop("estimate"), **gap}
             beside = self._beside_difference().items()

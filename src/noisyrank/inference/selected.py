@@ -32,15 +32,9 @@ class SelectedCovariance(Covariance):
     @classmethod
     def like(cls, errors: Covariance, matrices: Any, parts: Array, factor: Any = None) -> Any:
         """Return a covariance of the same parameters and clusters as `errors`."""
-        return cls(
-            matrices=tuple(map(sparse.csr_array, matrices)),
-            factor=np.zeros((len(parts), 0)) if factor is None else factor,
-            parts=parts,
-            unknown=errors.unknown,
-            thin=errors.thin,
-            freedom=errors.freedom,
-            design_effect=errors.design_effect,
-        )
+        factor = np.zeros((len(parts), 0)) if factor is None else factor
+        matrices = tuple(map(sparse.csr_array, matrices))
+        return cls(matrices=matrices, factor=factor, parts=parts, **errors.marks())
 
     def _variances(self, contrasts: sparse.csc_array) -> list[Array]:
         cells, count = contrasts.tocoo(), contrasts.shape[1]
@@ -53,26 +47,16 @@ class SelectedCovariance(Covariance):
 
     def mapped(self, matrix: Any) -> SelectedCovariance:
         """Return the covariance of ``matrix @ x``, for parameters that are all of one part."""
-        return replace(
-            self,
-            matrices=tuple(sparse.csr_array(matrix @ way @ matrix.T) for way in self.matrices),
-            factor=matrix @ self.factor,
-            parts=np.zeros(matrix.shape[0], dtype=np.int64),
-            unknown=abs(matrix) @ self.unknown > 0,
-            thin=abs(matrix) @ self.thin > 0,
-        )
+        matrices = tuple(sparse.csr_array(matrix @ way @ matrix.T) for way in self.matrices)
+        parts = np.zeros(matrix.shape[0], dtype=np.int64)
+        return self._mapped(matrix, matrices=matrices, factor=matrix @ self.factor, parts=parts)
 
     def among(self, entries: Array) -> DenseCovariance | None:
         if len(entries) > DENSE or np.ptp(self.parts[entries]) or self.parts[entries[0]] < 0:
             return None
         shared = self.factor[entries] @ self.factor[entries].T
-        return DenseCovariance(
-            matrices=tuple(way[entries][:, entries].toarray() + shared for way in self.matrices),
-            unknown=self.unknown[entries],
-            thin=self.thin[entries],
-            freedom=self.freedom,
-            design_effect=self.design_effect,
-        )
+        matrices = tuple(way[entries][:, entries].toarray() + shared for way in self.matrices)
+        return DenseCovariance(matrices=matrices, **self.marks(entries))
 
 
 def placed(blocks: list[Array], places: list[Array], size: int) -> sparse.csr_array:

@@ -63,9 +63,8 @@ class Smoothed:
 
     def _prior_noise(self) -> Array:
         prior = self._errors.prior
-        return prior.factor.coloured(self._rng.standard_normal(len(self._rest))) * (
-            prior.precision > 0
-        )
+        noise = prior.factor.coloured(self._rng.standard_normal(len(self._rest)))
+        return noise * (prior.precision > 0)
 
     def _by_clusters(self) -> float:
         """Return how many times clustering raises the paths' variances, on average."""

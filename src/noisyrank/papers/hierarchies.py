@@ -12,7 +12,7 @@ import pandas as pd
 
 from noisyrank.api.columns import likely_judge
 from noisyrank.api.pairwise import as_comparisons, connectivity, rank
-from noisyrank.choice.settings import BRADLEY_TERRY, GLA, RANK_CENTRALITY, REGULARIZED
+from noisyrank.choice.options import BRADLEY_TERRY, GLA, RANK_CENTRALITY, REGULARIZED
 from noisyrank.data.arrays import Seed
 from noisyrank.data.comparisons import Comparisons
 from noisyrank.display import Block, Result, plain

@@ -12,8 +12,8 @@ from collections.abc import Sequence
 import pandas as pd
 from markupsafe import Markup, escape
 
+from noisyrank.choice.options import Settings
 from noisyrank.choice.rules import RULES
-from noisyrank.choice.settings import Settings
 from noisyrank.display import printable
 from noisyrank.results.score_table import percent
 

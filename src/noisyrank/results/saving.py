@@ -12,8 +12,9 @@ from scipy import sparse
 
 from noisyrank.choice.formula.attributes import Attribute
 from noisyrank.choice.formula.parsing import parse
+from noisyrank.choice.options import Settings
 from noisyrank.choice.people import People
-from noisyrank.choice.settings import METHODS, Settings
+from noisyrank.choice.settings import METHODS
 from noisyrank.choice.terms.term import Coding
 from noisyrank.data.arrays import Array
 from noisyrank.display import plain

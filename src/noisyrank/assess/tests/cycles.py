@@ -49,7 +49,7 @@ def cycle_test(
     model = BradleyTerry(pairs, biased=biased)
     x = maximise(model, model.prior(None)).point
     totals = pairs.tallies.sum(axis=1)
-    expected = totals * model.probabilities(x)[:, 0]
+    expected = totals * model.chances(x)
     variances = np.maximum(model.bends(x), _TINY)
     statistic = float(((pairs.tallies[:, 0] - expected) ** 2 / variances).sum())
     draw: Callable[[np.random.Generator], float]

@@ -68,10 +68,8 @@ class Alternatives:
         """`names` are those of a formula. Rows of different `groups` never merge."""
         self.data, self.duels = data, isinstance(data, Comparisons)
         built_in = {"item", "left"} if isinstance(data, Comparisons) and data.sided else {"item"}
-        if "left" in set(names) - built_in and "left" not in [
-            *data.metadata,
-            *(() if data.features is None else data.features),
-        ]:
+        headings = [*data.metadata, *(() if data.features is None else data.features)]
+        if "left" in set(names) - built_in and "left" not in headings:
             raise NoisyRankError("The term 'left' needs duels that say which item was on the left.")
         self.sources = {name: find_source(data, name) for name in names if name not in built_in}
         self.rows, self.index = self._merged(groups)
@@ -111,11 +109,8 @@ class Alternatives:
                 "`noisyrank fit` takes them."
             )
         order = np.argsort(sizes, kind="stable")
-        self.rows, self.sizes, self.index = (
-            self.rows[order],
-            sizes[order],
-            order.argsort()[self.index],
-        )
+        self.rows, self.sizes = self.rows[order], sizes[order]
+        self.index = order.argsort()[self.index]
         self.batches, items, cell = [], [], 0
         for size, first, count in zip(*np.unique(self.sizes, True, False, True), strict=True):
             step = max(1, _BATCH_CELLS // size**2)
@@ -134,6 +129,11 @@ class Alternatives:
     def weights(self) -> Array:
         """The weight of each observation."""
         return np.bincount(self.index, self.data.counts * self.data.row_scale, len(self))
+
+    @cached_property
+    def tied(self) -> Array:
+        """Whether each duel was tied."""
+        return self.batches[0].outcomes == 0.5
 
     @cached_property
     def _source_rows(self) -> Array:
@@ -178,9 +178,9 @@ class Alternatives:
             return self._feature_rows if source.picked_by == "long" else self.item
         if source.picked_by == "side":
             return np.column_stack([self.rows, self.rows + len(self.data)]).ravel()
-        return self._source_rows + (source.picked_by == "item") * len(self.data) * self.item.astype(
-            np.int64
-        )
+        if source.picked_by == "item":
+            return self._source_rows + len(self.data) * self.item.astype(np.int64)
+        return self._source_rows
 
     def mean(self, values: Array) -> float:
         """Return the mean over all the alternatives that were shown."""

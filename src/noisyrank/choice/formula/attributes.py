@@ -64,10 +64,7 @@ def _examples(values: object, offered: Array, every: bool) -> Array:
 def _worths(problem: FormulaProblem, parts: list[Part], cells: Array) -> Array:
     worths = np.zeros((len(cells), problem.layout.size))
     for term, columns, kept in parts:
-        rows = np.zeros((len(cells), columns.width))
-        for codes, values in columns.layers:
-            rows[np.arange(len(cells)), codes[cells] if np.ndim(codes) else codes] += values[cells]
-        worths[:, problem.layout.terms == term.label] = rows[:, kept]
+        worths[:, problem.layout.terms == term.label] = columns.dense(cells, kept)
     return worths - worths.mean(axis=0)
 
 

@@ -35,8 +35,8 @@ def _stems(data: Data) -> dict[str, tuple[str, list[str | None]]]:
         stems = {stem: ("side", list(pair)) for stem, pair in pairs.items()}
     if len(data.items) <= len(headings) * 10:
         by_item = [dict(marked(headings, item)) for item in data.items]
-        for stem in {stem for own in by_item for stem in own} - set(stems):
-            columns: list[Any] = [own.get(stem) for own in by_item]
+        for stem in {stem for found in by_item for stem in found} - set(stems):
+            columns: list[Any] = [found.get(stem) for found in by_item]
             if sum(name is not None for name in columns) > 1:
                 stems[stem] = "item", columns
     return stems
@@ -51,7 +51,7 @@ def find_source(data: Data, name: str) -> Source:
         if (stem := "_".join(words(name))) in stems:
             picked_by, headings = stems[stem]
             if None in headings:
-                lacking = (item for item, own in zip(data.items, headings, strict=True) if not own)
+                lacking = (item for item, had in zip(data.items, headings, strict=True) if not had)
                 raise NoisyRankError(f"There is no column of {name!r} for {listing(lacking)}.")
             return Source(picked_by, [data.column(str(heading)) for heading in headings])
         choose("column in the formula", name, ["item", "left", *stems, *kinds])
@@ -77,9 +77,7 @@ def categories(values: Any) -> pd.Categorical:
     numbers = pd.to_numeric(pd.Series(labels, dtype=object), errors="coerce")
     order = in_name_order(labels) if numbers.isna().any() else sorted(set(labels), key=float)
     if isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered:
-        order = [
-            text for text in dict.fromkeys(map(as_text, values.dtype.categories)) if text in order
-        ]
-    return pd.Categorical.from_codes(
-        np.append(pd.Index(order).get_indexer(labels), -1)[codes], order
-    )
+        given = dict.fromkeys(map(as_text, values.dtype.categories))
+        order = [text for text in given if text in order]
+    places = np.append(pd.Index(order).get_indexer(labels), -1)
+    return pd.Categorical.from_codes(places[codes], order)

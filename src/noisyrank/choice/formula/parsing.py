@@ -15,9 +15,8 @@ from pathlib import Path
 from noisyrank.errors import NoisyRankError
 
 FUNCTIONS = ("share", "log", "log1p", "exp", "sqrt", "abs", "center", "scale", "C", "I")
-KINDS = {m.name for m in pkgutil.iter_modules([str(Path(__file__).parents[1] / "terms")])} - {
-    "term"
-}
+_TERMS = Path(__file__).parents[1] / "terms"
+KINDS = {module.name for module in pkgutil.iter_modules([str(_TERMS)])} - {"term"}
 """The functions that make a term with a prior of its own. Each is a file of its name in terms/."""
 _OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.USub, ast.UAdd)
 _COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
@@ -63,24 +62,29 @@ def term_label(term: Product) -> str:
     return ":".join(factor.label for factor in term)
 
 
+def quoted(name: str) -> str:
+    """Return a column's name as a formula must spell it."""
+    return name if name.isidentifier() and not iskeyword(name) else f"`{name}`"
+
+
 def written(factor: Factor) -> str:
     """Return text that `parse` reads as this factor."""
     tree = copy.deepcopy(factor.tree)
     for node in ast.walk(tree):
-        if isinstance(node, ast.Name) and (not node.id.isidentifier() or iskeyword(node.id)):
-            node.id = f"`{node.id}`"
+        if isinstance(node, ast.Name):
+            node.id = quoted(node.id)
     return ast.unparse(tree)
 
 
-def _checked(node: ast.expr, quoted: dict[str, str]) -> ast.expr:
+def _checked(node: ast.expr, headings: dict[str, str]) -> ast.expr:
     """Return the expression rebuilt from the parts that are allowed, or raise SyntaxError."""
 
     def inner(part: ast.expr) -> ast.expr:
-        return _checked(part, quoted)
+        return _checked(part, headings)
 
     match node:
         case ast.Name(name):
-            return ast.Name(quoted.get(name, name))
+            return ast.Name(headings.get(name, name))
         case ast.Attribute(value, name) if isinstance(stem := inner(value), ast.Name):
             return ast.Name(f"{stem.id}.{name}")  # a heading with a dot in it
         case ast.Constant(int() | float() | str()):
@@ -99,19 +103,21 @@ def _checked(node: ast.expr, quoted: dict[str, str]) -> ast.expr:
 def _factor(text: str, is_name: bool) -> Factor:
     if is_name:
         return Factor(text, ast.Name(text))
-    quoted: dict[str, str] = {}
+    headings: dict[str, str] = {}
 
     def stand_in(found: re.Match[str]) -> str:
-        quoted[name := f"__quoted_{len(quoted)}"] = found[1]
+        headings[name := f"__quoted_{len(headings)}"] = found[1]
         return name
 
     try:
         tree = ast.parse(re.sub("`([^`]*)`", stand_in, text), mode="eval").body
         match tree:
             case ast.Call(ast.Name(name), [_, *_] as arguments, []) if name in KINDS:
-                tree = ast.Call(ast.Name(name), [_checked(part, quoted) for part in arguments], [])
+                tree = ast.Call(
+                    ast.Name(name), [_checked(part, headings) for part in arguments], []
+                )
             case _:
-                tree = _checked(tree, quoted)
+                tree = _checked(tree, headings)
         return Factor(text.replace("`", ""), tree)
     except (SyntaxError, RecursionError, ValueError):
         raise NoisyRankError(
@@ -183,13 +189,13 @@ def parse(formula: str) -> tuple[Product, ...]:
     from formulaic.parser import DefaultFormulaParser
 
     _check_operators(formula)
-    quoted = list(dict.fromkeys(re.findall("`([^`]*)`", formula)))
+    headings = list(dict.fromkeys(re.findall("`([^`]*)`", formula)))
 
     def restored(text: str, quote: str) -> str:
-        return re.sub(r"__name(\d+)_", lambda found: quote + quoted[int(found[1])] + quote, text)
+        return re.sub(r"__name(\d+)_", lambda found: quote + headings[int(found[1])] + quote, text)
 
     # In a call, formulaic garbles a quoted name that begins another.
-    bare = re.sub("`([^`]*)`", lambda found: f"__name{quoted.index(found[1])}_", formula)
+    bare = re.sub("`([^`]*)`", lambda found: f"__name{headings.index(found[1])}_", formula)
     try:
         parsed = list(DefaultFormulaParser(include_intercept=False).get_terms(bare).root)
     except (FormulaicError, SyntaxError, KeyError, ValueError, RecursionError) as error:

@@ -56,13 +56,13 @@ class Connectivity(Result):
     def blocks(self) -> list[Block]:
         whole = "A chain of wins leads from every compared item to every other."
         findings = [self._apart(), self._one_sided(), self._absent()]
-        return [text for text in [whole * self.strongly_connected, *findings] if text]
+        return [text for text in [whole if self.strongly_connected else "", *findings] if text]
 
     def _apart(self) -> str:
         if len(self.components) == 1:
             return ""
         shown = "; ".join(f"({listing(names, 4)})" for names in self.components[:5])
-        more = "; and others" * (len(self.components) > 5)
+        more = "; and others" if len(self.components) > 5 else ""
         return f"The items fall in {len(self.components):,} sets that never meet: {shown}{more}."
 
     def _one_sided(self) -> str:
@@ -79,9 +79,10 @@ class Connectivity(Result):
 def _never(sets: Sets, alone: str, together: str) -> list[str]:
     singles = [names[0] for names in sets if len(names) == 1]
     several = [names for names in sets if len(names) > 1]
-    findings = [f"{listing(singles)} never {alone}{'s' * (len(singles) == 1)}"] if singles else []
+    verb = f"{alone}s" if len(singles) == 1 else alone
+    findings = [f"{listing(singles)} never {verb}"] if singles else []
     findings += [f"{listing(names)} never {together} the other items" for names in several[:3]]
-    return findings + [f"nor do {len(several) - 3:,} more sets"] * (len(several) > 3)
+    return [*findings, f"nor do {len(several) - 3:,} more sets"] if len(several) > 3 else findings
 
 
 def diagnose(pairs: Pairs, items: tuple[str, ...]) -> Connectivity:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -80,7 +79,7 @@ class Graded(Ordered):
 
     def _cut_points(self, estimates: Estimates) -> list[Interval]:
         """Return those above 0. Each is the sum of the lengths below it."""
-        lengths = list(range(-sum(map(len, self.blocks)), 0))
+        lengths = list(range(-self.size, 0))
         return [total_of(estimates, lengths[: last + 1]) for last in range(len(lengths))]
 
     def figures(self, estimates: Estimates) -> dict[str, Any]:
@@ -103,7 +102,5 @@ METHOD = Method(
     "Graded verdicts",
     "a strength for each item; the wider the gap, the stronger the verdict",
     Graded(),
-    partial(special.softmax, axis=1),
-    scales=("log", "probability", "elo", "jod"),
     events="grades",
 )

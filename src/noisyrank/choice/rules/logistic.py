@@ -1,14 +1,12 @@
 """Bradley-Terry for a design matrix."""
 
 import copy
-from functools import partial
 
 import numpy as np
-from scipy import special
 
 from noisyrank.choice.formula.alternatives import Alternatives
 from noisyrank.choice.rules.davidson import LOG_TIE, Davidson
-from noisyrank.choice.rules.rule import HALF, DuelRule, Method, Rule
+from noisyrank.choice.rules.rule import DuelRule, Method, Rule
 from noisyrank.data.arrays import Array
 from noisyrank.errors import NoisyRankError
 from noisyrank.inference.layout import Layout
@@ -24,12 +22,11 @@ class Logistic(DuelRule):
     def suited_to(self, table: Alternatives, ties: str) -> Rule:
         if ties != "davidson":
             return self
-        tied = table.batches[0].outcomes == HALF
-        if tied.all():
+        if table.tied.all():
             raise NoisyRankError("Every comparison is a tie: Davidson's model has no finite fit.")
         plain = copy.copy(self)
         plain.remarks = ("There are no ties, so Davidson's model is plain Bradley-Terry.",)
-        return Davidson() if tied.any() else plain
+        return Davidson() if table.tied.any() else plain
 
     def as_fitted(self, layout: Layout) -> DuelRule:
         return Davidson() if layout.find(LOG_TIE) else self
@@ -52,6 +49,4 @@ METHOD = Method(
     "Bradley-Terry",
     "a strength for each item; the gap is the log-odds of a win",
     Logistic(),
-    partial(special.softmax, axis=1),
-    scales=("log", "probability", "elo", "jod"),
 )

@@ -1,7 +1,6 @@
 """Plackett-Luce for a design matrix. With one chosen and the rest tied, the conditional logit."""
 
 import numpy as np
-from scipy import special
 
 from noisyrank.choice.rules.logistic import Logistic
 from noisyrank.choice.rules.rule import Method, SetRule
@@ -33,16 +32,11 @@ class Luce(SetRule):
         add_luce_information(numbers, outcomes, worths, np.ones(n), places, table)
         return table.reshape(n, size, size)
 
-    def first_chances(self, u: Array) -> Array:
-        return special.softmax(u, axis=1)
-
 
 METHOD = Method(
     "plackett-luce",
     "Plackett-Luce",
     "a strength for each item; people pick the best, then the next",
     Logistic(),
-    Luce().first_chances,
-    Luce(),
-    ("log", "probability", "elo", "jod"),
+    sets=Luce(),
 )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import asdict, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -124,7 +123,6 @@ METHOD = Method(
     "Score margins",
     "a strength for each item; the gap is the expected margin",
     Margin(),
-    partial(special.softmax, axis=1),
     scales=(IN_POINTS, "log", "elo", "jod"),
     events="margins",
 )

@@ -68,7 +68,7 @@ class Ordered(DuelRule):
 
     def batches(self, table: Alternatives) -> list[Batch]:
         (batch,), sizes = table.batches, self._sizes(table)
-        sizes = np.where(batch.outcomes == HALF, 0.0, np.where(sizes > 0, sizes, np.inf))
+        sizes = np.where(table.tied, 0.0, np.where(sizes > 0, sizes, np.inf))
         return [replace(batch, outcomes=np.copysign(sizes, batch.outcomes - HALF))]
 
     def _ends(self, outcomes: Array) -> tuple[Array, Array, Array]:
@@ -143,10 +143,9 @@ class Ordered(DuelRule):
 
     @staticmethod
     def _has_draws(table: Alternatives) -> bool:
-        tied = table.batches[0].outcomes == HALF
-        if tied.all():
+        if table.tied.all():
             raise NoisyRankError("Every comparison is a tie, so nothing tells the items apart.")
-        return bool(tied.any())
+        return bool(table.tied.any())
 
     def about_ties(self, ties: str) -> str:
         return super().about_ties(ties) if ties == "drop" else "A tie is an outcome of its own."

@@ -5,10 +5,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from noisyrank.choice.formula.alternatives import Alternatives, Batch
 from noisyrank.data.arrays import Array
@@ -19,6 +20,8 @@ HALF = 0.5
 """The left side's points in a tied duel."""
 
 RESULTS = "wins, ties and losses"
+
+_logit_chances = partial(special.softmax, axis=1)
 
 
 def total_of(
@@ -53,6 +56,11 @@ class Rule(ABC):
     unbounded: frozenset[str] = frozenset()
     learns_noise = False
 
+    @property
+    def size(self) -> int:
+        """The number of the rule's own parameters."""
+        return sum(map(len, self.blocks))
+
     @abstractmethod
     def evaluate(self, u: Array, outcomes: Array) -> tuple[Array, Array]:
         """Return each observation's log-probability, and its slope in each predictor."""
@@ -60,10 +68,6 @@ class Rule(ABC):
     @abstractmethod
     def information(self, u: Array, outcomes: Array) -> Array:
         """Return minus each observation's matrix of second derivatives in the predictors."""
-
-    @abstractmethod
-    def first_chances(self, u: Array) -> Array:
-        """Return the chance that each alternative comes first."""
 
     def batches(self, table: Alternatives) -> list[Batch]:
         """Return the observations with their outcomes, as this rule takes them."""
@@ -127,10 +131,11 @@ class DuelRule(Rule):
         return self
 
     def first_chances(self, u: Array) -> Array:
+        """Return the chance that each side wins."""
         return np.exp([self.evaluate(u, np.full(len(u), y))[0] for y in (1.0, 0.0)]).T
 
     def is_quasi(self, table: Alternatives) -> bool:
-        return not self.blocks and bool((table.batches[0].outcomes == HALF).any())
+        return not self.blocks and bool(table.tied.any())
 
     def win_rates(self, gaps: Array, estimates: Estimates) -> Array:
         """Return the chance of a win at each gap, with a tie as half a win."""
@@ -140,7 +145,7 @@ class DuelRule(Rule):
     def chances(self, gaps: Array, estimates: Estimates) -> Array:
         """Return the chance of a win at each gap. The rule's parameters end the `estimates`."""
         values = estimates.values
-        extras = np.tile(values[len(values) - sum(map(len, self.blocks)) :], (gaps.size, 1))
+        extras = np.tile(values[len(values) - self.size :], (gaps.size, 1))
         with np.errstate(invalid="ignore"):
             u = np.column_stack([np.clip(gaps, -1500, 1500).ravel(), extras])
             return self.first_chances(u)[:, 0].reshape(gaps.shape)
@@ -162,9 +167,9 @@ class Method:
     title: str
     about: str  # a few words for a reader who does not know it
     duels: DuelRule
-    first_chances: Callable[[Array], Array]  # in a set of any size
+    first_chances: Callable[[Array], Array] = _logit_chances  # in a set of any size
     sets: SetRule | None = None  # without one, rankings are broken into pairs
-    scales: tuple[str, ...] = ("log", "jod")  # that its scores can have; the first by default
+    scales: tuple[str, ...] = ("log", "probability", "elo", "jod")  # the first is the default
     events: str = RESULTS  # what its likelihood gives the chance of
 
     @property

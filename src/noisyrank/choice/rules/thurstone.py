@@ -50,4 +50,5 @@ METHOD = Method(
     "a strength for each item, perceived with normal noise",
     Probit(),
     normal_first_chances,
+    scales=("log", "jod"),
 )

@@ -176,11 +176,8 @@ class Drift(Term):
 
     def columns(self, evaluate: Evaluator, coding: Coding) -> Paths:
         """Each path also has a point at the last time, and at that of the standing."""
-        items, table, period = (
-            super().columns(evaluate, coding),
-            evaluate.table,
-            self.period(coding),
-        )
+        items, table = super().columns(evaluate, coding), evaluate.table
+        period = self.period(coding)
         played = self.times(table.data, coding)[table.rows]
         times, when = np.unique(np.append(played, [period.last, period.at]), return_inverse=True)
         keys = [codes * len(times) + when[table.owner] for codes, _ in items.layers]

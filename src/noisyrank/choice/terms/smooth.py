@@ -28,6 +28,7 @@ from noisyrank.errors import NoisyRankError
 from noisyrank.inference.estimates import Estimates
 from noisyrank.inference.layout import Block
 from noisyrank.inference.prior import USUAL_SD, Spread
+from noisyrank.numerics.matrices import block_diagonal
 
 MOST_SHAPES = 100
 _SHAPES_PER_COLUMN, _MOST_POINTS, _GRID, _ROWS_AT_ONCE = 20, 300, 41, 10_000
@@ -98,8 +99,7 @@ class CurveSpread(Spread):
         sds, lengths = np.split(np.exp(self.theta), [len(self.kinds)])
         inverse = linalg.inv(self.shapes.covariance(lengths * self.shapes.usual / USUAL_SD))
         blocks = (inverse + inverse.T) / 2 / (sds[self.kind_of, None, None] * self.unit) ** 2
-        places = np.arange(len(blocks) + 1)
-        return sparse.bsr_array((blocks, places[:-1], places)).tocsr()
+        return block_diagonal(blocks)
 
     def described(self) -> list[tuple[str, float]]:
         factors = self.shapes.usual / USUAL_SD / self.shapes.sd
@@ -186,9 +186,8 @@ class Smooth(Term):
         return CurveSpread(self.label, entries, self._unit, theta, **known)  # type: ignore[arg-type]
 
     def prior(self, usual: Spread, part: Columns, kept: Array) -> Spread:
-        return self.spread(
-            usual.entries, [self.label], np.zeros(len(kept) // len(part.layers), int)
-        )
+        curves = len(kept) // len(part.layers)
+        return self.spread(usual.entries, [self.label], np.zeros(curves, int))
 
     def unseen(self, spreads: dict[str, float]) -> float:
         return np.nan  # there is a prior, but no one sd stands for a whole curve
@@ -240,11 +239,9 @@ def curve_blocks(curves: pd.DataFrame) -> list[Any]:
         "A curve can turn within about one length, so a 1/length near 0 means that it is straight "
         "or flat in that column. --plot draws the curves, and --json gives more points."
     )
-    return (
-        [text, some]
-        if len(some) <= _MOST_ROWS
-        else [text.replace("at some values", "along a column")]
-    )
+    if len(some) > _MOST_ROWS:
+        return [text.replace("at some values", "along a column")]
+    return [text, some]
 
 
 TERM = Smooth

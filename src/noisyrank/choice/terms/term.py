@@ -53,6 +53,14 @@ class Columns:
         codes = (np.extract(values != 0, c) if np.ndim(c) else [c] for c, values in self.layers)
         return np.unique(np.concatenate(list(codes)))
 
+    def dense(self, cells: Array, kept: Array) -> Array:
+        """Return some alternatives' entries in some of the columns."""
+        matrix, columns = np.zeros((len(cells), len(kept) + 1)), pd.Index(kept)
+        for codes, values in self.layers:
+            places = columns.get_indexer(np.broadcast_to(codes, values.shape)[cells])
+            matrix[np.arange(len(cells)), places] += values[cells]
+        return matrix[:, :-1]  # the last column took the entries of all that are not kept
+
     def names(self, kept: Array) -> dict[str, Array]:
         """Return each factor's level in each of some columns."""
         places = np.unravel_index(kept, [len(names) for names in self.levels.values()] or 1)
@@ -243,6 +251,5 @@ def _is_literal(factor: Factor) -> bool:
 
 def _origin(values: Array, table: Alternatives) -> float:
     lowest = values.min()
-    return float(
-        lowest if ((values == lowest) | (values == values.max())).all() else table.mean(values)
-    )
+    two_valued = ((values == lowest) | (values == values.max())).all()
+    return float(lowest if two_valued else table.mean(values))

@@ -11,8 +11,8 @@ import pandas as pd
 from scipy import sparse, special
 
 from noisyrank.choice.formula.columns import Data
+from noisyrank.choice.options import BRADLEY_TERRY, PLACKETT_LUCE, Settings
 from noisyrank.choice.rules import RULES
-from noisyrank.choice.settings import BRADLEY_TERRY, PLACKETT_LUCE, Settings
 from noisyrank.data.arrays import Array
 from noisyrank.data.comparisons import TIE, Comparisons
 from noisyrank.data.units import Units

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from noisyrank.choice.settings import Settings
+from noisyrank.choice.options import Settings
 from noisyrank.report.analysis.analysis import Analysis
 from noisyrank.report.blocks import Listing, amounts, chances, percents, rounded, spans
 from noisyrank.report.canvas import percent as level_text
