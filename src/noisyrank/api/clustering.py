@@ -81,9 +81,8 @@ def with_clusters(
     except NoisyRankError:  # no model fits these data, and the command itself will say why
         found = known
     needless = dict(zip(found, nested([search.codes(name) for name in found]), strict=True))
-    return replace(
-        data, cluster_by=tuple(name for name in found if name == data.judge or not needless[name])
-    )
+    needed = (name for name in found if name == data.judge or not needless[name])
+    return replace(data, cluster_by=tuple(needed))
 
 
 class _Search:
@@ -135,7 +134,7 @@ class _Search:
         ways = [self.codes(other)[sample.rows] for other in chosen]
         rows, answers = sample.fitted.answers
         p_value, growth = answers.evidence(sample.codes[rows], [way[rows] for way in ways])
-        return (1.0, 0.0) if growth and sample.restates_answers() else (p_value, growth)
+        return (1.0, 0.0) if growth and sample.restates_answers else (p_value, growth)
 
 
 def _may_be_labels(data: Data, name: str) -> bool:
@@ -149,9 +148,8 @@ def _may_be_labels(data: Data, name: str) -> bool:
     labels = labelled(cells)[1]
     if len(labels) == len(cells):
         return False
-    values = typed(
-        pd.Series(sorted(labels)[:_SAMPLED_LABELS], dtype=object), data.decimal_mark
-    ).dropna()
+    some = pd.Series(sorted(labels)[:_SAMPLED_LABELS], dtype=object)
+    values = typed(some, data.decimal_mark).dropna()
     return len(values) >= _FEWEST_VALUES and not (values.dtype.kind == "f" and (values % 1).any())
 
 
@@ -169,6 +167,13 @@ def _whole_clusters(cells: pd.Series, codes: Array) -> Array:
     return np.flatnonzero(kept[codes])
 
 
+def _decides(key: Array, values: Array) -> bool:
+    """Return whether the rows that share a key all have the same value."""
+    one_of_each = np.zeros(key.max() + 1, dtype=values.dtype)
+    one_of_each[key] = values
+    return bool((one_of_each[key] == values).all())
+
+
 @dataclass(frozen=True, eq=False)
 class _TestedRows:
     """The rows that a column is tested on."""
@@ -177,13 +182,11 @@ class _TestedRows:
     codes: Array  # of the column, in those rows
     fitted: _Fitted
 
+    @cached_property
     def restates_answers(self) -> bool:
-        """Return whether the column only names the items or the outcome again."""
+        """Whether the column only names the items or the outcome again."""
         data, values = self.fitted.data, self.codes.max() + 1
         answers = len(data.single_answers().copies)
-
-        def distinct(*columns: Array) -> int:
-            return len(distinct_rows(columns)[0])
 
         if isinstance(data, Rankings):
             keys = [data.orders[:, 0], data.orders[np.arange(data.n_distinct), data.lengths - 1]]
@@ -192,12 +195,13 @@ class _TestedRows:
             winners = np.where(won, data.first, data.second)
             keys = [data.first, data.second, winners, data.first + data.second - winners]
             outcomes = np.minimum(data.outcome, 2)[data.index]
-            decides = outcomes.min() < outcomes.max() and distinct(self.codes, outcomes) == values
-            if decides and distinct(self.codes, data.index) >= values + _TELLING_REPEATS:
+            decides = outcomes.min() < outcomes.max() and _decides(self.codes, outcomes)
+            pairings = len(distinct_rows([self.codes, data.index])[0]) if decides else 0
+            if pairings >= values + _TELLING_REPEATS:
                 return True  # as a grade or a margin does, whichever items met
         for key in (data.index, *(key[data.index] for key in keys)):
-            repeats = max(data.n, answers) - distinct(key)
-            if repeats >= _TELLING_REPEATS and distinct(key, self.codes) == distinct(key):
+            repeats = max(data.n, answers) - np.count_nonzero(np.bincount(key))
+            if repeats >= _TELLING_REPEATS and _decides(key, self.codes):
                 return True
         return False
 

@@ -85,7 +85,7 @@ class BradleyTerry(ScoreProblem):
 
     def scores(self, x: Array) -> sparse.csr_array:
         residuals = self.residuals(x)
-        of_items = self.pairs.by_slot(residuals) @ self.pairs.incidence()
+        of_items = self.pairs.incidence(residuals)
         of_bias = sparse.csr_array(residuals.reshape(-1, 1))
         return sparse.hstack([of_items, of_bias], "csr") if self._biased else of_items
 
@@ -112,10 +112,12 @@ class BradleyTerry(ScoreProblem):
         def reached(outcomes: list[float]) -> Array:
             if not units.robust:  # each answer is one
                 return self.pairs.appearances(self.pairs.tallies @ outcomes)
-            shown = self.pairs.by_slot(np.tile(outcomes, (len(self.pairs.first), 1)))
-            return units.reached(shown @ abs(self.pairs.incidence()))
+            shown = np.tile(outcomes, (len(self.pairs.first), 1))
+            return units.reached(self.pairs.incidence(shown))
 
-        seen = self.with_few_decided(reached([1, 1, 1]), reached([1, 1, 0]))
+        seen = reached([1, 1, 1])
+        if self.quasi:
+            seen = self.with_few_decided(seen, reached([1, 1, 0]))
         return np.append(seen, units.size) if self._biased else seen
 
     def unbounded(self) -> frozenset[str]:

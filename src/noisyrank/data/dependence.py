@@ -13,7 +13,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse, special
@@ -25,32 +25,45 @@ _FALSE_ALARMS = 0.01  # the chance that some column of independent answers is ch
 _LEAST_GROWTH = 0.05  # of the scores' variance; less than this changes no interval visibly
 
 
+class _Cells(NamedTuple):
+    """A sparse matrix of scores. Its rows are summed too often for SciPy's overhead."""
+
+    rows: Array
+    parameters: Array
+    values: Array
+
+    def summed(self, codes: Array, copies: Array) -> _Cells:
+        """Return a row for each code, with the sum over the copies of the rows that have it."""
+        rows = codes[self.rows]
+        first, places = distinct_rows([rows, self.parameters])
+        totals = np.bincount(places, copies[self.rows] * self.values)
+        return _Cells(rows[first], self.parameters[first], totals)
+
+
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """Single answers, and the scores of the observations that they are made of."""
+    """Single answers, and their scores."""
 
     units: Units
-    scores: sparse.csr_array
+    scores: _Cells  # with a row per unit
 
     @classmethod
     def of(cls, units: Units, scores: Any) -> Answers:
-        """Scale each parameter's scores by its information, so that all count alike."""
+        """Scale the observations' scores by each parameter's information, so all count alike."""
         scores = sparse.csr_array(scores)
         information = units.weights(units.copies) @ scores.power(2)
-        return cls(units, scores @ sparse.diags_array(np.maximum(information, 1e-12) ** -0.5))
-
-    @cached_property
-    def _singly(self) -> sparse.csr_array:
-        return self.units.loadings @ self.scores
+        used = np.flatnonzero(units.index >= 0)
+        found = scores[units.index[used]]
+        rows, scales = used.repeat(np.diff(found.indptr)), np.maximum(information, 1e-12) ** -0.5
+        cells = _Cells(rows, found.indices, found.data * scales[found.indices])
+        if len(units.codes) > len(units.copies):  # some answers have several rows
+            return cls(units, cells.summed(units.codes, units.row_weights))
+        values = cells.values * units.row_weights[rows]
+        return cls(units, _Cells(units.codes[rows], cells.parameters, values))
 
     @cached_property
     def _squares(self) -> float:
-        return float(self.units.copies @ self._singly.power(2).sum(axis=1))
-
-    def _totals(self, codes: Array) -> sparse.csr_array:
-        """Return the sum of the scores of each cluster, given that of each answer."""
-        places = codes, np.arange(len(codes))
-        return sparse.csr_array((self.units.copies, places)) @ self._singly
+        return float(self.units.copies[self.scores.rows] @ self.scores.values**2)
 
     def _variance(self, ways: Sequence[Array]) -> float:
         """Return the sum of products over pairs that share any way, by inclusion and exclusion."""
@@ -58,7 +71,8 @@ class Answers:
         for size in range(1, len(ways) + 1):
             for shared in itertools.combinations(ways, size):
                 cells = shared[0] if size == 1 else distinct_rows(shared)[1]
-                total -= (-1) ** size * (self._totals(cells).data ** 2).sum()
+                totals = self.scores.summed(cells, self.units.copies).values
+                total -= (-1) ** size * (totals @ totals)
         return total
 
     def _spread(self, column: Array, way: Array | None) -> tuple[float, float]:
@@ -66,11 +80,11 @@ class Answers:
 
         The answers that share both the column and the `way` are dependent, so they count as one.
         """
-        parts, copies, values = self._singly, self.units.copies, column
+        parts, copies, values = self.scores, self.units.copies, column
         if way is not None:
             first, cells = distinct_rows([column, way])
-            parts, copies, values = self._totals(cells), np.ones(len(first)), column[first]
-        squares = parts.power(2).sum(axis=1)
+            parts, copies, values = parts.summed(cells, copies), np.ones(len(first)), column[first]
+        squares = np.bincount(parts.rows, parts.values**2, len(values))
         products = _squared_products(parts, copies, values)
         between = (products - np.bincount(values, copies * squares**2)).clip(0)
         traces = np.maximum(np.bincount(values, copies * squares), 1e-300)
@@ -97,19 +111,19 @@ class Answers:
         return float(p_value), added / self._squares
 
 
-def _squared_products(parts: sparse.csr_array, copies: Array, values: Array) -> Array:
+def _squared_products(parts: _Cells, copies: Array, values: Array) -> Array:
     """Return for each value the sum of ``(s[a] @ s[b])**2`` over all its parts a and b.
 
     With a value's parts as the rows of W, that is the sum of the squares of either W W' or W'W.
     """
-    entries = parts.tocoo()
-    first, places = distinct_rows([values[entries.row], entries.col])
-    amounts = entries.data * np.sqrt(copies)[entries.row]
-    apart = sparse.csr_array((amounts, (entries.row, places)), (len(values), len(first)))
-    owners = values
-    if (np.diff(parts.indptr) ** 2.0).sum() < (np.bincount(places) ** 2.0).sum():
-        apart, owners = apart.T.tocsr(), values[entries.row[first]]
-    return np.bincount(owners, (apart @ apart.T).power(2).sum(axis=1), values.max() + 1)
+    first, places = distinct_rows([values[parts.rows], parts.parameters])
+    rows, columns, owners = parts.rows, places, values
+    if (np.bincount(rows) ** 2.0).sum() < (np.bincount(places) ** 2.0).sum():
+        rows, columns, owners = places, parts.rows, values[parts.rows[first]]
+    apart = sparse.csr_array((parts.values * np.sqrt(copies)[parts.rows], (rows, columns)))
+    products = apart @ apart.T
+    owners = owners[: apart.shape[0]].repeat(np.diff(products.indptr))
+    return np.bincount(owners, products.data**2, values.max() + 1)
 
 
 def dependent_columns(

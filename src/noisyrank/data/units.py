@@ -181,7 +181,11 @@ class Units:
 
     def reached(self, shown: Any) -> Array:
         """Return how many individuals have an observation with an entry in each column."""
-        return ((self.loadings @ abs(shown)) > 0).T @ self.copies
+        reached = self.loadings @ abs(shown)
+        if isinstance(reached, np.ndarray):
+            return self.copies @ (reached > 0)
+        copies = self.copies.repeat(np.diff(reached.indptr))  # a product stores no zeros
+        return np.bincount(reached.indices, copies, reached.shape[1])
 
     def weights(self, copies: Array) -> Array:
         """Return the weight of each distinct observation, given the copies of each unit."""

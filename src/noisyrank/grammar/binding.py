@@ -114,6 +114,8 @@ def task_of(
     if (tableaux.has_shares or categorical) and times > 1 and not prior.fixed.any():
         best = maximum(problem.reweighted(times * problem.weights), prior, rng)
         problem = best.problem.reweighted(problem.weights)
+        if not isinstance(problem, Hidden):  # which keeps what its own search found
+            problem.found = best.point
         wider = (replace(part, unit=part.unit * times**0.5) for part in best.prior.spreads)
         prior = replace(best.prior, spreads=tuple(wider))
     return Task(problem, prior, units_of(tableaux, problem, cluster_by))

@@ -19,7 +19,7 @@ from noisyrank.grammar.binding import cluster_columns, tableaux_to_fit, task_of
 from noisyrank.grammar.distribution import PairDistribution
 from noisyrank.grammar.model import Grammar
 from noisyrank.grammar.options import MaxEntOptions
-from noisyrank.grammar.prediction import Prediction, predicted_fields
+from noisyrank.grammar.prediction import Prediction, highest_first, predicted_fields
 from noisyrank.grammar.problem import MaxEnt
 from noisyrank.inference import fit as procedure
 from noisyrank.inference.bootstrap import Bootstrap, check_judges
@@ -90,7 +90,7 @@ class MaxEntFit(Prediction, Fit):
             table.iloc[:, 1:] = self.estimates.intervals(self.estimates.basis).T
             table[["score", "lower", "upper"]] += self.settings.anchor or 0.0
         table["quasi_se"] = self.estimates.quasi_errors(slice(0, len(table)))
-        return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+        return highest_first(table, "score")
 
     def _details(self) -> dict[str, Any]:
         names = ("standard_errors", "prior_mean", "prior_sd", "nonnegative")

@@ -17,9 +17,16 @@ from noisyrank.grammar import kernels
 from noisyrank.grammar.distribution import PairDistribution, with_frequencies
 from noisyrank.grammar.model import STRATEGIES, Grammar
 from noisyrank.grammar.options import PRAAT_NOISE
+from noisyrank.numerics.logs import normalise_runs
 
 DRAWS = 100_000
 _ROWS_SHOWN = 60
+
+
+def highest_first(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Return the rows by a column. Those that differ only by rounding keep their order."""
+    order = np.argsort(-table[column].to_numpy().round(9), kind="stable")
+    return table.iloc[order].reset_index(drop=True)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -71,7 +78,7 @@ class Prediction(Result):
     def summary(self) -> pd.DataFrame:
         """Return the constraints with their weights, highest first."""
         table = pd.DataFrame({"constraint": list(self.weights), "weight": self.grammar._weights})
-        return table.sort_values("weight", ascending=False, kind="stable", ignore_index=True)
+        return highest_first(table, "weight")
 
     def to_dict(self) -> dict[str, Any]:
         """Return the object that the command prints with ``--json``."""
@@ -122,11 +129,14 @@ class Prediction(Result):
             )
             totals = table.groupby("input")["frequency"].transform("sum")
             gaps = (table["frequency"] - totals * table["predicted"]).abs()
-            table = table.loc[gaps.nlargest(10).index]
+            table = table.loc[gaps.round(9).nlargest(10).index]
         return [*blocks, table]
 
 
 def _probabilities(grammar: Grammar, noise: float, draws: int, rng: Seed) -> Array:
+    if grammar.strategy == "MaximumEntropy" and not noise:
+        harmony = grammar.tableaux.marks @ -grammar._weights
+        return normalise_runs(harmony, grammar.tableaux.starts)[1]
     marks, starts, active, active_starts = kernels.layout(grammar.tableaux)
     strategy, generator = STRATEGIES.index(grammar.strategy), parallel.generator(rng)
     known: dict[bytes, Array] = {}  # tableaux with the same marks share one simulation

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 
 from noisyrank.data.arrays import Array
 from noisyrank.data.tableaux import Tableaux
@@ -52,12 +52,27 @@ class MaxEnt(Problem):
         surplus = self._totals * np.exp(logs) - self.weights
         return float(self.weights @ logs), surplus @ self._marks
 
+    def _scores(self, chances: Array) -> Array:
+        starts = self._tableaux.starts
+        means = sparse.csr_array((chances, np.arange(len(chances)), starts)) @ self._marks
+        scores = means.repeat(np.diff(starts), axis=0)
+        return np.subtract(scores, self._marks, out=scores)
+
     def scores(self, x: Array) -> Array:
-        return self._tableaux.totals(np.exp(self.logs(x))[:, None] * self._marks) - self._marks
+        return self._scores(np.exp(self.logs(x)))
 
     def information(self, x: Array) -> Array:
-        scores = self.scores(x)
-        return scores.T @ ((self._totals * np.exp(self.logs(x)))[:, None] * scores)
+        scores = self._scores(chances := np.exp(self.logs(x)))
+        scores *= np.sqrt(self._totals * chances)[:, None]
+        return scores.T @ scores
+
+    def unbounded(self) -> frozenset[str]:
+        """A constraint that only ever prefers the attested forms would like any weight."""
+        for sign in (1,) if self.layout.non_negative.any() else (1, -1):
+            worse = (marks := sign * self._marks) > self._tableaux.totals(marks, np.minimum)
+            if (worse[self._totals > 0].any(axis=0) & ~worse[self.weights > 0].any(axis=0)).any():
+                return frozenset([WEIGHT])
+        return frozenset()
 
     def reach(self, step: Array) -> float:
         return float(np.abs(self._marks @ step)[self._totals > 0].max())

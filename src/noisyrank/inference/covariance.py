@@ -31,6 +31,7 @@ from noisyrank.numerics.matrices import positive_part
 FEW_WITNESSES = 5
 _SKETCH = 1 << 15  # the length of the vectors whose products stand for those of longer ones
 _ROUGH, _ROUGH_FROM = 1e-3, 10_000  # a tolerance that errs by its square, and from which size
+_NEARLY_EMPTY = 0.1  # the share of its cells that a matrix fills
 _BLIND = 1e-3  # the part of a contrast that may lie along a direction without information
 
 
@@ -241,7 +242,15 @@ def invert(information: Array, layout: Layout, analytic: bool) -> tuple[Array, A
 
 def unit_scores(scores: Any, units: Units) -> Any:
     """Return S, whose cross-product is the middle of the sandwich."""
-    return sparse.diags_array(np.sqrt(units.copies)) @ units.loadings @ scores
+    totals = units.loadings @ scores
+    return totals if (units.copies == 1).all() else sparse.diags_array(units.copies**0.5) @ totals
+
+
+def _cross_product(matrix: Any) -> Array:
+    """Return ``S'S``. Unless S is nearly empty, a dense product is far faster."""
+    if sparse.issparse(matrix) and matrix.nnz > _NEARLY_EMPTY * matrix.shape[0] * matrix.shape[1]:
+        matrix = matrix.toarray()
+    return matrix.T @ matrix
 
 
 def single_rows(problem: Problem) -> Units:
@@ -293,7 +302,7 @@ def covariance(
     precision = prior.dense()
     information = problem.information(x) + precision
     inverse, blind = invert(information, layout, problem.analytic)
-    middles = ((s.T @ s + precision) * np.outer(shared, shared) for s, shared in totals)
+    middles = ((_cross_product(s) + precision) * np.outer(shared, shared) for s, shared in totals)
     matrices = [inverse, *(inverse @ middle @ inverse for middle in middles)]
     if units is not None and units.clustered and layout.n_free and information.any():
         effect = (_crossed(matrices[1:]) * information).sum() / (inverse * information).sum()

@@ -176,10 +176,12 @@ def _is_shrunk(best: Maximum) -> bool:
     return problem.newton and bool(best.prior.spreads or problem.unbounded())
 
 
-def _replicate(best: Maximum, resampler: Resampler, rng: np.random.Generator) -> tuple[Array, bool]:
+def _replicate(
+    best: Maximum, shrunk: bool, resampler: Resampler, rng: np.random.Generator
+) -> tuple[Array, bool]:
     """Refit one sample. A learned prior is centred on a draw from itself, so that it errs too."""
     prior = best.prior
-    if _is_shrunk(best):
+    if shrunk:
         noise = prior.factor.solve(prior.factor.coloured(rng.standard_normal(len(best.point))))
         prior = replace(prior, mean=prior.mean + best.problem.layout.centred(noise))
     found = finite_maximum(best.problem.reweighted(resampler(rng)), prior, best.point, rng)
@@ -201,7 +203,8 @@ def bootstrap(
     results, draws, rng = list(fits), {}, parallel.generator(rng)
     for number, (best, fitted, given) in enumerate(zip(found, fits, units, strict=True)):
         resampler = Resampler.of(given or single_rows(best.problem), by_index=True)
-        drawn = fitted.estimates.normal_draws(asked.bootstrap, rng) if _is_shrunk(best) else None
+        shrunk = _is_shrunk(best)
+        drawn = fitted.estimates.normal_draws(asked.bootstrap, rng) if shrunk else None
         if resampler.size < 2:
             results[number] = fitted.warned(
                 "There is no bootstrap: one judge or answer is too few."
@@ -209,7 +212,7 @@ def bootstrap(
         elif drawn is not None:
             results[number] = replace(fitted, replicates=drawn).warned(*too_few(len(drawn)))
         else:
-            draws[number] = partial(_replicate, best, resampler), resampler.size
+            draws[number] = partial(_replicate, best, shrunk, resampler), resampler.size
     per_seed = CHEAP if found[0].problem.newton or not found[0].problem.by_likelihood else 1
     tasks = [draw for draw, _ in draws.values()]
     cost = sum(best.problem.search_cost for best in found) / len(found)

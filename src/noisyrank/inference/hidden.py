@@ -63,7 +63,6 @@ class Hidden(Problem):
         By default, starts go on until one is perfect, or `MOST_STARTS` have been tried.
     """
 
-    found: Array | None = None  # the best maximum, once there has been a search
     searched: Search | None = None
 
     def __init__(
@@ -160,7 +159,6 @@ class Hidden(Problem):
     def search(self, prior: Prior, start: Array | None, rng: Seed) -> Maximum:
         """Return the best of several starts. A refit climbs from the maximum that was found."""
         faint = prior.made_proper((self.analyses.sizes / _FAINT_SD) ** 2)
-        start = self.found if start is None else start
         best = self._best_of_starts(faint, rng) if start is None else self._climb(faint, start)
         if prior.precision.all():
             return best

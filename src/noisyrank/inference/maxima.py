@@ -35,6 +35,7 @@ def finite_maximum(
 
     Where a term separates winners from losers, Newton's steps along it never shrink.
     """
+    start = problem.found if start is None else start
     if found := problem.search(prior, start, rng):
         return found
     held = _free(problem, prior, problem.unbounded())

@@ -60,6 +60,7 @@ class Problem(ABC):
     by_likelihood = True  # False if `search` is a method of its own, which has no errors
     quasi = False  # whether the outcomes vary less than the likelihood says, as half wins do
     formed = DENSE  # the most parameters for which a solve forms the information
+    found: Array | None = None  # a maximum that is known already, from which a refit starts
     _last_held: tuple[Any, ...] = ()
 
     @abstractmethod

@@ -102,16 +102,19 @@ class Resampler:
     copies: Array
     crossed: tuple[Array, ...]  # each unit's cluster in either way
     by_index: bool
+    rows: Array | None  # the one row of each unit, if each is a single answer of weight 1
 
     @classmethod
     def of(cls, units: Units, *, by_index: bool = False) -> Resampler:
         """`by_index` draws single individuals, which is faster where no unit has copies."""
         finest = units.ways[-1]
         live = np.flatnonzero((finest.loadings.sum(axis=1) > 0) & (finest.copies > 0))
-        rows = np.unique(finest.codes, return_index=True)[1][live] if units.crossed else live
-        crossed = (np.unique(way.codes[rows], return_inverse=True)[1] for way in units.ways[:-1])
-        copies = finest.copies[live]
-        return cls(finest.loadings[live].T, copies, tuple(crossed), by_index and all(copies == 1))
+        firsts = np.unique(finest.codes, return_index=True)[1][live] if units.crossed else live
+        crossed = (np.unique(way.codes[firsts], return_inverse=True)[1] for way in units.ways[:-1])
+        copies, loadings = finest.copies[live], finest.loadings[live]
+        single = loadings.nnz == len(live) and (loadings.data == 1).all()
+        rows = loadings.indices.astype(np.intp) if single else None
+        return cls(loadings.T, copies, tuple(crossed), bool(by_index and (copies == 1).all()), rows)
 
     @property
     def size(self) -> int:
@@ -125,6 +128,9 @@ class Resampler:
 
         if self.crossed:
             copies = math.prod(picks(codes.max() + 1)[codes] for codes in self.crossed)
+        elif self.by_index and self.rows is not None:
+            drawn = self.rows[rng.integers(len(self.rows), size=len(self.rows))]
+            return np.bincount(drawn, minlength=self.loadings.shape[0]).astype(float)
         elif self.by_index:
             copies = picks(len(self.copies))
         else:

@@ -14,7 +14,7 @@ from noisyrank.choice.problem import ITEM, LEFT
 from noisyrank.choice.terms.random import Random
 from noisyrank.choice.terms.smooth import Smooth
 from noisyrank.choice.terms.term import Term
-from noisyrank.data.arrays import Array
+from noisyrank.data.arrays import Array, first_positions
 from noisyrank.data.cells import as_text
 
 _MOST_PARAMETERS = 300
@@ -55,7 +55,8 @@ def _examples(values: object, offered: Array, every: bool) -> Array:
     if not every:
         shown = values if len(offered) == len(values) else values[offered]
         offered = np.append(offered[:_SAMPLE], offered[[shown.argmin(), shown.argmax()]])
-    cells = offered[np.unique(values[offered], return_index=True)[1]]
+    codes, levels = pd.factorize(values[offered])
+    cells = offered[first_positions(codes)[levels.argsort()]]
     if every or len(cells) <= _MOST_LEVELS:
         return cells
     return cells[np.linspace(0, len(cells) - 1, _PICKED_LEVELS).round().astype(int)]

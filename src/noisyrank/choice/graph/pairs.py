@@ -121,7 +121,7 @@ class Pairs:
     @property
     def strong(self) -> bool:
         """Whether each component is one strongly connected set."""
-        return bool(self.classes.max() == self.component.max())
+        return self.classes is self.component or bool(self.classes.max() == self.component.max())
 
     def extreme_classes(self) -> tuple[Array, Array]:
         """Return whether each class never loses to another class, and whether it never wins."""
@@ -162,12 +162,16 @@ class Pairs:
         cells = self.first.repeat(3), self.second.repeat(3), np.tile(np.arange(3), len(self.first))
         return Pairs.tallied(self.items, *cells, self.tallies.ravel())
 
-    def incidence(self) -> sparse.csr_array:
-        """Return the matrix with a row per cell: 1 for its first item and -1 for its second."""
-        n = len(self.first)
-        columns = np.column_stack([self.first, self.second]).ravel().astype(np.int64)
-        entries = (np.tile([1.0, -1.0], n), columns, np.arange(0, 2 * n + 1, 2))
-        return sparse.csr_array(entries, shape=(n, len(self.items)))
+    def incidence(self, values: Array | None = None) -> sparse.csr_array:
+        """Return the matrix with a row per cell: 1 for its first item and -1 for its second.
+
+        With several `values` for each cell, it has a row for each of them, and those for the 1.
+        """
+        values = np.ones((len(self.first), 1)) if values is None else values
+        ends = np.column_stack([self.first, self.second]).astype(np.int64)
+        columns, starts = ends.repeat(values.shape[1], axis=0), np.arange(0, 2 * values.size + 1, 2)
+        entries = np.stack([1.0 * values, -1.0 * values], axis=2).ravel(), columns.ravel(), starts
+        return sparse.csr_array(entries, shape=(values.size, len(self.items)))
 
     def by_slot(self, values: Array) -> sparse.csr_array:
         """Return the matrix with a row per tally, which holds its entry of `values` in its cell."""
