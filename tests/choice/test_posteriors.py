@@ -201,10 +201,12 @@ def test_chains_run_on_or_adapt_until_they_converge(first, iterations):
     assert [(plan.warm_up, plan.iterations) for plan in plans] == [(200, 500), (400, iterations)]
 
 
-def test_chains_that_never_converge_fail():
-    run, _ = attempts(*[(1.3, 12, 40)] * 3)
+@pytest.mark.parametrize("runs_on", [False, True])
+def test_chains_that_never_converge_fail(runs_on):
+    run, plans = attempts(*[(1.3, 12, 40)] * 3)
     with pytest.raises(nr.NoisyRankError, match=r"R-hat is 1.300 .* 40 paths diverged"):
-        mcmc.converged(run, mcmc.Plan(2000))
+        mcmc.converged(run, mcmc.Plan(2000), runs_on=runs_on)
+    assert plans[-1].iterations == 32_000
 
 
 def test_short_chains_are_lengthened(short_chains):

@@ -162,8 +162,9 @@ def pool(binding: Binding, asked: Uncertainty, rng: Seed) -> Pool:
     sampled = None
     if plan:
         of_mean = replace(model.prior, spreads=best.prior.spreads[1:])
-        start = joint.at_mode(best)
-        model = replace(joint.model, prior=proper(problem, of_mean, start.mean))
+        mode = best.point[: layout.size]
+        start = mode, joint.by_group(best.point), float(np.exp(best.prior.theta[0]))
+        model = replace(joint.model, prior=proper(problem, of_mean, mode))
         found, sampled = sample_hierarchy(model, start, names, plan, rng, asked.jobs)
     else:
         found = joint.pooled(best)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from abc import abstractmethod
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -69,12 +70,10 @@ def slice_sweep(
 class _CentreChain:
     """One chain's state: its own copy of the problem, which holds the centre, and parameters."""
 
-    def __init__(self, problem: CentredProblem, prior: Prior, x: Array, rng: Seed) -> None:
-        self._problem, self._prior, self._rng = (
-            copy.copy(problem),
-            prior,
-            np.random.default_rng(rng),
-        )
+    def __init__(
+        self, problem: CentredProblem, prior: Prior, x: Array, rng: np.random.Generator
+    ) -> None:
+        self._problem, self._prior, self._rng = copy.copy(problem), prior, rng
         self._x, self._widths = x, 4 * (problem.curvature(x) + prior.precision) ** -0.5
 
     def cool(self) -> None:
@@ -93,15 +92,15 @@ class _CentreChain:
 
 
 def _run_chain(
-    problem: CentredProblem, prior: Prior, x: Array, plan: Plan, scouted: bool, seed: Seed
+    problem: CentredProblem, prior: Prior, x: Array, plan: Plan, origin: tuple[int, Seed]
 ) -> tuple[Array, ...]:
-    """Run a chain from the fitted centre, or from the farthest good one that scouts find.
+    """Run the first chain from the fitted centre, and others from the farthest good one of scouts.
 
     R-hat can show a second mode only if a chain starts there.
     """
-    rng = np.random.default_rng(seed)
+    number, rng = origin[0], np.random.default_rng(origin[1])
     chain = _CentreChain(problem, prior, x, rng)
-    if scouted:
+    if number:
         scouts, ends = [_CentreChain(problem, prior, x, rng) for _ in range(_SCOUTS)], []
         for scout in scouts:
             scout.cool()
@@ -119,10 +118,9 @@ def sample_centre(
     """Return draws of the parameters, and with each the place of every item in the centre."""
 
     def run(plan: Plan) -> tuple[Sampled, Array]:
-        seeds = enumerate(parallel.seeds(rng, CHAINS))
-        tasks = [(problem, prior, start, plan, number > 0, seed) for number, seed in seeds]
-        cost = plan.chain_cost(problem.iteration_cost(plan.iterations))
-        chains = parallel.run(_run_chain, tasks, jobs=jobs, label="Chains", costs=cost)
+        origins = list(enumerate(parallel.seeds(rng, CHAINS)))
+        chain = partial(_run_chain, problem, prior, start)
+        chains = plan.run(chain, origins, problem.iteration_cost(plan.iterations), jobs)
         parameters, places, values = map(np.array, zip(*chains, strict=True))
         watched = np.concatenate([places, values[:, :, None]], axis=2)
         return Sampled.of(plan, parameters, watched), plan.interleaved(places)

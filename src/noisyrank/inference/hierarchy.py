@@ -165,12 +165,6 @@ class Deviations(Problem):
         covariances[:, varies[:, None], varies] += arrow.within
         return of_mean, covariances
 
-    def at_mode(self, best: Maximum) -> Pooled:
-        """Return the mode without covariances, as the start of a sampler."""
-        nothing, spread = np.zeros(0), float(np.exp(best.prior.theta[0]))
-        mean, values = best.point[: self.model.layout.size], self.by_group(best.point)
-        return Pooled(mean, nothing, values, nothing, spread, nothing)
-
     def pooled(self, best: Maximum) -> Pooled:
         """Return the means, with covariances that include the doubt about m and about s."""
         size, prior = self.model.layout.size, best.prior

@@ -6,8 +6,9 @@ import contextlib
 import math
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,11 +21,11 @@ from noisyrank.errors import NoisyRankError, check_whole
 from noisyrank.inference.covariance import DENSE, DenseCovariance, covariance, invert
 from noisyrank.inference.draws import widening
 from noisyrank.inference.estimates import Estimates
+from noisyrank.inference.layout import Layout
 from noisyrank.inference.optimise import log_posterior
 from noisyrank.inference.prior import Prior
 from noisyrank.inference.problem import Problem
 from noisyrank.inference.resample import check_replicates
-from noisyrank.numerics.compiled import kernel
 
 CHAINS, WARM_UP = 4, 200
 _LEAST_ITERATIONS = 500  # a chain: fewer can't show whether it has mixed
@@ -33,8 +34,14 @@ _MIXED = 1.1  # the R-hat above which a saved posterior has no intervals
 _ACCEPTANCES = (0.8, 0.95, 0.99)  # that the No-U-Turn sampler aims at, in each attempt
 _RARE_DIVERGENCES = 0.001  # the share of the paths that may diverge with the smallest steps
 _LONGEST = 30 * 60e9  # nanoseconds
+_MOST_STRETCH = 64
 
 T = TypeVar("T")
+
+
+def evenly(length: int, count: int) -> Array:
+    """Return `count` of the places up to `length`, evenly spaced from the first."""
+    return np.arange(count) * length // max(count, 1)
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,7 @@ class Plan:
 
     draws: int
     attempt: int = 0
-    stretch: int = 1  # how many times as long as at the first attempt the chains are
+    stretch: float = 1  # how many times as long as at the first attempt the chains are
 
     @property
     def warm_up(self) -> int:
@@ -55,23 +62,26 @@ class Plan:
 
     @property
     def thin(self) -> int:
-        return self.stretch * math.ceil(_LEAST_ITERATIONS / self.kept)
+        return math.ceil(_LEAST_ITERATIONS / self.kept)
 
     @property
     def iterations(self) -> int:
-        return self.kept * self.thin
-
-    def chain_cost(self, cost: float) -> float:
-        """Return the nominal nanoseconds of one chain, at this cost an iteration."""
-        return (self.warm_up + self.iterations) * cost
+        return math.ceil(self.stretch * self.kept * self.thin)
 
     def affordable(self, cost: float) -> bool:
         """Return whether the chains take under about half an hour, at this cost an iteration."""
-        return CHAINS * self.chain_cost(cost) <= _LONGEST
+        return CHAINS * (self.warm_up + self.iterations) * cost <= _LONGEST
+
+    def run(
+        self, chain: Callable[..., T], starts: Sequence[Any], cost: float, jobs: int
+    ) -> list[T]:
+        """Return ``chain(plan, start)`` for each start, at this nominal cost an iteration."""
+        tasks, cost = [(self, start) for start in starts], (self.warm_up + self.iterations) * cost
+        return parallel.run(chain, tasks, jobs=jobs, label="Chains", costs=cost)
 
     def interleaved(self, traces: Array) -> Array:
         """Return the draws from (chain, iteration, ...) traces, with the chains taking turns."""
-        kept = traces[:, :: traces.shape[1] // self.kept].swapaxes(0, 1)
+        kept = traces[:, evenly(traces.shape[1], self.kept)].swapaxes(0, 1)
         return kept.reshape(-1, *traces.shape[2:])[: self.draws]
 
 
@@ -94,7 +104,7 @@ class Sampled:
     draws: Array  # with the chains taking turns
     r_hat: float
     effective_size: float
-    remarks: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     extras: dict[str, tuple[Array, dict[str, list[str]]]] = field(default_factory=dict)  # labelled
     divergences: int = 0
 
@@ -115,21 +125,20 @@ class Sampled:
     def mixed(self) -> bool:
         return self.r_hat <= _MIXED
 
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        return self.remarks
 
-
-def converged(run: Callable[[Plan], tuple[Sampled, T]], plan: Plan) -> tuple[Sampled, T]:
+def converged(
+    run: Callable[[Plan], tuple[Sampled, T]], plan: Plan, *, runs_on: bool = False
+) -> tuple[Sampled, T]:
     """Return the first of a sampler's attempts whose chains can be trusted, or raise.
 
     Each attempt warms up twice as long as the last, takes smaller steps if it can, and runs as much
-    longer as the diagnostics ask for. It keeps the same number of draws.
+    longer as the diagnostics ask for. It keeps the same number of draws. A sampler that `runs_on`
+    from where it stopped loses nothing by an attempt, so it makes more and shorter ones.
     """
+    began = time.monotonic_ns()
     while True:
-        began = time.monotonic_ns()
         sampled, rest = run(plan)
-        last = plan.attempt == len(_ACCEPTANCES) - 1
+        last = plan.attempt == len(_ACCEPTANCES) - 1 or plan.stretch >= _MOST_STRETCH
         shortfall = max(
             (sampled.r_hat - 1) / (_CONVERGED - 1),
             min(_ENOUGH, plan.draws) / max(sampled.effective_size, 1.0),
@@ -137,10 +146,14 @@ def converged(run: Callable[[Plan], tuple[Sampled, T]], plan: Plan) -> tuple[Sam
         allowed = _RARE_DIVERGENCES * CHAINS * plan.iterations if last else 0
         if shortfall <= 1 and sampled.divergences <= allowed:
             return sampled, rest
-        longer = math.ceil(min(2 * shortfall, 8)) if shortfall > 1 else 1
+        if runs_on:
+            longer, attempt = min(1.2 * shortfall, 2), plan.attempt
+        else:
+            longer = math.ceil(min(2 * shortfall, 8)) if shortfall > 1 else 1
+            attempt = plan.attempt + 1
         if last or longer * (time.monotonic_ns() - began) > _LONGEST:
             raise NoisyRankError(_failure(sampled, plan))
-        plan = replace(plan, attempt=plan.attempt + 1, stretch=plan.stretch * longer)
+        plan = replace(plan, attempt=attempt, stretch=min(plan.stretch * longer, _MOST_STRETCH))
 
 
 def _failure(sampled: Sampled, plan: Plan) -> str:
@@ -154,81 +167,9 @@ def _failure(sampled: Sampled, plan: Plan) -> str:
     )
 
 
-@kernel
-def _kick(momentum: Array, roots: Array, gradients: Array, sizes: Array) -> None:
-    for g in range(len(roots)):
-        for i in range(roots.shape[1]):
-            force = sizes[g] * gradients[g, i]
-            for j in range(roots.shape[2]):
-                momentum[g, j] += force * roots[g, i, j]
-
-
-@kernel
-def _drift(x: Array, roots: Array, momentum: Array, sizes: Array) -> Array:
-    moved = np.empty_like(x)
-    for g in range(len(roots)):
-        for i in range(roots.shape[1]):
-            speed = 0.0
-            for j in range(roots.shape[2]):
-                speed += roots[g, i, j] * momentum[g, j]
-            moved[g, i] = x[g, i] + sizes[g] * speed
-    return moved
-
-
-def _kick_each(momentum: Array, roots: Array, gradients: Array, sizes: Array) -> None:
-    momentum += sizes[:, None] * roots * gradients
-
-
-def _drift_each(x: Array, roots: Array, momentum: Array, sizes: Array) -> Array:
-    return x + sizes[:, None] * roots * momentum
-
-
-class Hamiltonian:
-    """Hamiltonian Monte Carlo for many independent targets at once, as one step of a Gibbs sweep.
-
-    `roots` whiten the targets: ``roots @ roots'`` guesses at each one's covariance. A path runs a
-    quarter of a period, which for a normal target is an independent draw. Diagonal roots can be
-    given as a row for each target.
-    """
-
-    def __init__(self, roots: Array, most_steps: int = 100) -> None:
-        self.roots, self._tuned = np.ascontiguousarray(roots), 0
-        self._sizes = np.full(len(roots), roots.shape[-1] ** -0.25)
-        self._steps = min(math.ceil(1.5 / self._sizes[0]), most_steps)
-
-    def move(
-        self,
-        target: Callable[[Array], tuple[Array, ...]],
-        x: Array,
-        at_x: tuple[Array, ...],
-        rng: np.random.Generator,
-        tune: bool,
-    ) -> tuple[Array, tuple[Array, ...]]:
-        """Return the new points, and what `target` gives there: values, gradients, and any more."""
-        momentum = rng.standard_normal((len(x), self.roots.shape[-1]))
-        sizes = self._sizes * rng.uniform(0.7, 1.3)
-        energy = at_x[0] - np.einsum("gi,gi->g", momentum, momentum) / 2
-        y, at_y = x, at_x
-        kick, drift = (_kick, _drift) if self.roots.ndim == 3 else (_kick_each, _drift_each)
-        for step in range(self._steps):
-            kick(momentum, self.roots, at_y[1], sizes if step else sizes / 2)
-            at_y = target(y := drift(y, self.roots, momentum, sizes))
-        kick(momentum, self.roots, at_y[1], sizes / 2)
-        gain = np.fmax(at_y[0] - np.einsum("gi,gi->g", momentum, momentum) / 2 - energy, -np.inf)
-        if tune:
-            self._tuned += 1
-            self._sizes *= np.exp(
-                (np.exp(np.minimum(gain, 0)) - _ACCEPTANCES[0]) / self._tuned**0.6
-            )
-            np.minimum(self._sizes, 2 / self._steps, out=self._sizes)
-        refused = np.flatnonzero(~(gain > -rng.exponential(size=len(x))))
-        for new, old in zip((y, *at_y), (x, *at_x), strict=True):
-            new[refused] = old[refused]
-        return y, at_y
-
-
-def whitening(matrix: Array, rank: int) -> Array:
-    """Return R, with `rank` columns, such that ``R @ R'`` is the covariance `matrix`."""
+def whitening(information: Array, layout: Layout) -> Array:
+    """Return R, with a column for each free parameter, such that ``R @ R'`` is the covariance."""
+    matrix, rank = invert(information, layout, analytic=True)[0], layout.n_free
     scale = np.sqrt(np.maximum(np.diag(matrix), 1e-300))
     values, axes = np.linalg.eigh(matrix / np.outer(scale, scale))
     return scale[:, None] * axes[:, -rank:] * np.sqrt(np.abs(values[-rank:]))
@@ -305,27 +246,27 @@ def sample(
     about their mean to match the sandwich (Shaby 2014), and further for few clusters, so that
     their 95% intervals are as wide as those of Student's t.
     """
-    layout = problem.layout
-    information = problem.information(mode) + prior.dense()
-    root = whitening(invert(information, layout, analytic=True)[0], layout.n_free)
+    root = whitening(problem.information(mode) + prior.dense(), problem.layout)
+    chain, cost = (
+        partial(_nuts_chain, problem, prior, mode, root),
+        _path_cost(len(mode), problem.cost),
+    )
 
     def run(plan: Plan) -> tuple[Sampled, Array]:
-        tasks = [(problem, prior, mode, root, plan, seed) for seed in parallel.seeds(rng, CHAINS)]
-        cost = plan.chain_cost(_path_cost(layout.size, problem.cost))
-        chains = parallel.run(_nuts_chain, tasks, jobs=jobs, label="Chains", costs=cost)
+        chains = plan.run(chain, parallel.seeds(rng, CHAINS), cost, jobs)
         z, divergences = np.array([z for z, _ in chains]), sum(count for _, count in chains)
         return Sampled.of(plan, mode + z @ root.T, divergences=divergences), plan.interleaved(z)
 
     sampled, z = converged(run, plan)
     if units is None or not units.robust:
         return sampled
-    values, axes = np.linalg.eigh(sandwich_ratio(problem, prior, mode, units, root))
+    values, axes = np.linalg.eigh(_sandwich_ratio(problem, prior, mode, units, root))
     few = widening(units.freedom) * special.stdtrit(units.freedom, 0.975) / special.ndtri(0.975)
     z = z.mean(axis=0) + few * (z - z.mean(axis=0)) @ (axes * np.sqrt(values.clip(0))) @ axes.T
     return replace(sampled, draws=mode + z @ root.T)
 
 
-def sandwich_ratio(problem: Problem, prior: Prior, x: Array, units: Units, root: Array) -> Array:
+def _sandwich_ratio(problem: Problem, prior: Prior, x: Array, units: Units, root: Array) -> Array:
     """Return the sandwich in the coordinates in which `root` whitens the model's own covariance."""
     errors, remarks = covariance(problem, x, prior, units)
     if not isinstance(errors, DenseCovariance):

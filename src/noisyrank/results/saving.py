@@ -104,7 +104,7 @@ def _group_state(part: GroupScores) -> dict[str, Any]:
         state["posterior"] = {
             name: _listed(getattr(sampled, name)) for name in ("draws", "r_hat", "effective_size")
         }
-        state["posterior"]["warnings"] = sampled.remarks
+        state["posterior"]["warnings"] = sampled.warnings
     return state
 
 

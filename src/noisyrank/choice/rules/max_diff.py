@@ -11,26 +11,29 @@ from noisyrank.numerics.compiled import kernel
 @kernel
 def _evaluate(u: Array, places: Array) -> tuple[Array, Array]:
     n, size = u.shape
-    logs, slopes = np.zeros(n), np.zeros((n, size))
-    worths, inverses = np.ones(size), np.ones(size)
+    chances, slopes = np.ones(n), np.empty((n, size))
+    for row in range(n):  # the worths, in a loop of their own so that the calls overlap
+        slopes[row, 0] = 1.0
+        for a in range(1, size):
+            slopes[row, a] = np.exp(min(max(u[row, a] - u[row, 0], -150.0), 150.0))
     for row in range(n):
         last = places[row, size - 1]
         if last == 0:  # nothing is ordered
+            slopes[row] = 0.0
             continue
-        up, down, best, worst = 1.0, 1.0, 1.0, 0.0
-        for a in range(1, size):
-            worth = np.exp(min(max(u[row, a] - u[row, 0], -150.0), 150.0))
-            worths[a], inverses[a] = worth, 1 / worth
-            up, down = up + worth, down + inverses[a]
+        up = down = best = worst = 0.0
+        for a in range(size):
+            worth = slopes[row, a]
+            up, down = up + worth, down + 1 / worth
             best += worth * (places[row, a] == 0)
-            worst += inverses[a] * (places[row, a] == last)
+            worst += 1 / worth * (places[row, a] == last)
         per_pair, per_best, per_worst = 1 / (up * down - size), 1 / best, 1 / worst
-        logs[row] = np.log(best * worst * per_pair)
+        chances[row] = best * worst * per_pair
         for a in range(size):
             rising = (places[row, a] == 0) * per_best - down * per_pair
             falling = (places[row, a] == last) * per_worst - up * per_pair
-            slopes[row, a] = worths[a] * rising - inverses[a] * falling
-    return logs, slopes
+            slopes[row, a] = slopes[row, a] * rising - falling / slopes[row, a]
+    return np.log(chances), slopes
 
 
 def _spread(shares: Array) -> Array:

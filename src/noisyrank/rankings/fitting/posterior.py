@@ -136,7 +136,7 @@ def draw_posterior(
         mode = layout.centred(maximise(best.problem, prior, best.point).point)
         sampled = sample(best.problem, prior, mode, task.units, plan, rng, jobs)
         places = _consensus_places(model, sampled.draws, jobs) if sampled.mixed else None
-    remarks = [*sampled.remarks, *_prior_warnings(layout, sampled.draws, prior, sd)]
+    remarks = [*sampled.warnings, *_prior_warnings(layout, sampled.draws, prior, sd)]
     if sampled.mixed and places is None:
         remarks.append(_UNORDERED)
-    return Drawn(replace(sampled, remarks=tuple(remarks)), layout, places, sd)
+    return Drawn(replace(sampled, warnings=tuple(remarks)), layout, places, sd)
