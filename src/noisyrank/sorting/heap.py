@@ -1,46 +1,32 @@
-"""Heap sort's position weights, which have no closed form, by tracing many inputs at once."""
-
-import math
+"""Heap sort's position weights, which have no closed form, by running it on many inputs."""
 
 import numpy as np
 
 from noisyrank.data.arrays import Array, all_orderings
+from noisyrank.numerics.compiled import kernel
 
 EXACT_ITEMS = 10
 _SAMPLED_CELLS = 4_000_000
 
 
-def _count(inputs: Array) -> Array:
-    """Run heap sort on all rows in step, and count the comparisons of each pair of values."""
-    runs, size = inputs.shape
-    heap = inputs.astype(np.int16).ravel()
-    roots = np.arange(runs) * size
-    counts = np.zeros(size * size)
-
-    def beats(a: Array, b: Array) -> Array:
-        counts[:] += np.bincount(a * size + b, minlength=size * size)
-        return a < b
-
-    def sift_down(start: int, end: int) -> None:
-        base, parent = roots, roots + start
-        while len(base):
-            child = 2 * parent - base + 1
-            inside = child - base < end
-            base, parent, child = base[inside], parent[inside], child[inside]
-            two = child - base + 1 < end
-            child[two] += beats(heap[child[two]], heap[child[two] + 1])
-            sinks = beats(heap[parent], heap[child])
-            base, parent, child = base[sinks], parent[sinks], child[sinks]
-            heap[parent], heap[child] = heap[child], heap[parent]
-            parent = child
-
-    for start in reversed(range(size // 2)):
-        sift_down(start, size)
-    for end in reversed(range(1, size)):
-        heap[roots], heap[roots + end] = heap[roots + end], heap[roots]
-        sift_down(0, end)
-    table = counts.reshape(size, size)
-    return np.triu(table + table.T, 1)
+@kernel
+def _count(heaps: Array, counts: Array) -> None:
+    """Sort each row in place, and count the comparisons of each pair of values."""
+    size = heaps.shape[1]
+    for heap in heaps:
+        for step in range(size // 2 + size - 1, 0, -1):  # build the heap, and then empty it
+            parent, end = (step - size, size) if step >= size else (0, step)
+            if step < size:
+                heap[0], heap[end] = heap[end], heap[0]
+            while 2 * parent + 1 < end:
+                child = 2 * parent + 1
+                if child + 1 < end:
+                    counts[heap[child], heap[child + 1]] += 1
+                    child += heap[child] < heap[child + 1]
+                counts[heap[parent], heap[child]] += 1
+                if heap[parent] > heap[child]:
+                    break
+                heap[parent], heap[child], parent = heap[child], heap[parent], child
 
 
 def heap_weights(n_items: int) -> tuple[Array, int | None]:
@@ -50,5 +36,6 @@ def heap_weights(n_items: int) -> tuple[Array, int | None]:
     else:
         sampled = _SAMPLED_CELLS // n_items
         inputs = np.random.default_rng(0).random((sampled, n_items)).argsort(axis=1)
-    chunks = np.array_split(inputs, math.ceil(len(inputs) / 20_000))
-    return np.sum([_count(chunk) for chunk in chunks], axis=0) / len(inputs), sampled
+    counts = np.zeros((n_items, n_items))
+    _count(inputs.astype(np.uint32), counts)
+    return np.triu(counts + counts.T, 1) / len(inputs), sampled

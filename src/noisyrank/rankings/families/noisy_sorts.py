@@ -18,13 +18,11 @@ from noisyrank.rankings.centres import borda_centre, kemeny_centre
 from noisyrank.rankings.distribution import Marginals
 from noisyrank.rankings.families.centred import OneTheta
 from noisyrank.rankings.families.pair_scored import simulated_marginals
-from noisyrank.rankings.families.pair_tables import (
-    PairOdds,
-    upper,
-)
+from noisyrank.rankings.families.pair_tables import PairOdds, upper
 from noisyrank.rankings.family import NO_WEIGHTS, SinglePass, Starts
 from noisyrank.rankings.kernels import sort_runs
 from noisyrank.rankings.kernels.chains import random_orderings
+from noisyrank.rankings.kernels.insertion import insertion_chances
 from noisyrank.rankings.kernels.kemeny import weight_against
 from noisyrank.rankings.kernels.normaliser import Listed
 from noisyrank.rankings.kernels.pair_sums import flat_weights, pair_sums
@@ -79,7 +77,7 @@ class NoisySort(SinglePass):
             raise NoisyRankError(
                 f"{self.model} has probabilities for up to {INSERTION_ITEMS} items."
             )
-        return sort_runs.insertion_chances(orders, ranked, self._chances(), weights, apart)
+        return insertion_chances(orders, ranked, self._chances(), weights, apart)
 
     def _run(self, orders: Array, weights: Array, ranked: int) -> tuple[Array, Array]:
         """Return `_sorted` of any number of rows, with the wins as one table."""

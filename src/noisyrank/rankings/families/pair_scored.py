@@ -243,7 +243,7 @@ class PairScored(Family):
         """Return simulated marginals, and whether their chains mixed. One run serves for both."""
 
         def run() -> tuple[Marginals, bool]:
-            n = effort.affordable(effort.STEP, self._walk_cost(), 1, 1 << 16)
+            n = effort.affordable(effort.STEP / 2, self._walk_cost(), 1, 1 << 16)
             orders, mixing = self._draw_chains(n, np.random.default_rng(0), thinned=False)
             effective = mixing.effective_size if mixing.converged else 1
             return simulated_marginals(orders, effective), mixing.converged

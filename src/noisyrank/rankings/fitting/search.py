@@ -86,7 +86,7 @@ class _LocalSearch:
     def _descended(self, model: Centred, value: float, gains: Array) -> list[Family]:
         """Take promising moves while any gains. Return the end, or else a close neighbour."""
         size, ends = self._data.size, list[Family]()
-        tried = effort.affordable(3 * effort.STEP, self._cost, _LEAST_TRIED, 4 * size)
+        tried = effort.affordable(3 * effort.STEP, self._cost, _LEAST_TRIED, size)
         while self._work < effort.STAGE:
             closest, top = model, -math.inf
             for centre in islice(promising_moves(model.centre_codes, gains), tried):

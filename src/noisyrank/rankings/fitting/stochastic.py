@@ -18,7 +18,7 @@ from noisyrank.rankings.family import Family
 from noisyrank.rankings.rows import Rows
 
 _CLIMBING_ROUNDS = 80
-_AVERAGED_ROUNDS = 32
+_FEWEST_AVERAGED, _AVERAGED_ROUNDS = 10, 32
 _REFRESH = 4
 _MOST_MISSING = 0.9
 _LEAST_CHAINS, _MOST_CHAINS = 128, 8192
@@ -93,10 +93,7 @@ class _Newton:
     def __init__(self, start: Family, data: Rows, chained: bool, rng: np.random.Generator) -> None:
         self._data, self._rng = data, rng
         self._whole = data.take(data.complete)
-        determined = min(len(start.vector), data.n * data.size)
-        wanted = effort.draws_for_fit(data.n, determined) / _AVERAGED_ROUNDS
-        if len(self._whole) < len(data):
-            wanted /= 1 - _MOST_MISSING
+        wanted = self._draws(min(len(start.vector), data.n * data.size)) / _AVERAGED_ROUNDS
         most = min(wanted, _MOST_CHAINS)
         least = _LEAST_CHAINS if len(start.vector) > 1 else _LEAST_FOR_ONE
         self.count = effort.affordable(effort.ROUND / 2, start._walk_cost(), least, most)
@@ -111,6 +108,15 @@ class _Newton:
         if len(self._whole) < len(data):
             self._partial = Completions(start, data.take(~data.complete), wanted, rng)
             self.count = min(self.count, max(len(self._partial.states), 64))
+
+    def _draws(self, parameters: float) -> float:
+        """Return the draws that the fit needs in all, if the data determine so many parameters."""
+        known = 1.0 if len(self._whole) == len(self._data) else 1 - _MOST_MISSING
+        return effort.draws_for_fit(self._data.n, parameters) / known
+
+    def rounds(self, noise: float) -> float:
+        """Return how many rounds to average, given the `noise` of one."""
+        return min(max(self._draws(noise**2), _FEWEST_AVERAGED), _AVERAGED_ROUNDS)
 
     def _advance(self, model: Family, chains: Array) -> None:
         for _ in range(2):
@@ -175,10 +181,10 @@ def fit_by_chains(
         if averaging:
             points.append(model.vector)
             steps.append(step)
-        if len(points) == _AVERAGED_ROUNDS:
+        if len(points) >= newton.rounds(noise):
             break
     settled = newton.spread.square(np.mean(steps, axis=0)) < 0.01 + noise**2 / 2
-    return layout.centred(np.mean(points[_AVERAGED_ROUNDS // 8 :], axis=0)), bool(settled)
+    return layout.centred(np.mean(points[len(points) // 8 :], axis=0)), bool(settled)
 
 
 def simulated_information(fitted: Family, data: Rows) -> tuple[Array, Array]:

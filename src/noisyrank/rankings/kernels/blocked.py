@@ -10,19 +10,18 @@ cells of the same products.
 import itertools
 import math
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from noisyrank.data.arrays import Array
-from noisyrank.numerics.compiled import kernel
+from noisyrank.numerics.compiled import helper, kernel
 from noisyrank.numerics.lanes import DOUBLES, add_up, load, store
 from noisyrank.rankings.kernels.pair_sums import ordering_scores, pair_sums, rank_sums
 from noisyrank.rankings.kernels.tails import small_orderings
 
 HEAD = 4
 _SMALLEST_MASS = 1e-250
-_START: Any = np.int64(0)  # a literal 0 would make Numba compile a second copy of each helper
 
 
 class Blocks(NamedTuple):
@@ -122,7 +121,7 @@ def _cross_sums(masses: Array, block: Array, position: Array, table: Array) -> N
     _add_by_item(position @ masses.reshape(*masses.shape[:2], -1), block, table)
 
 
-@kernel
+@helper
 def _gather(out: Array, cross: Array, offset: int, later: Array, scale: Array) -> None:
     """Fill the matrix of (later block's ordering, earlier block's ordering)."""
     count = later.shape[1]  # from 2 to 4
@@ -137,7 +136,7 @@ def _gather(out: Array, cross: Array, offset: int, later: Array, scale: Array) -
             store(out, (y, x), value)
 
 
-@kernel
+@helper
 def _scatter(masses: Array, factor: Array, cross: Array, offset: int, later: Array) -> None:
     """Add `masses` times `factor` to the cells that `_gather` reads."""
     count = later.shape[1]
@@ -181,9 +180,9 @@ def _sweep(
     ones, weighted = np.ones(n_tail), np.zeros((n_middle, n_head))
     for part in range(len(partitions)):
         h, m, t = partitions[part, 0], partitions[part, 1], partitions[part, 2]
-        _gather(mh, from_head[h], _START, middle[m], in_middle[m])
+        _gather(mh, from_head[h], 0, middle[m], in_middle[m])
         _gather(th, from_head[h], middle.shape[2], tail[t], in_tail[t])
-        _gather(tm, from_middle[m], _START, tail[t], ones)
+        _gather(tm, from_middle[m], 0, tail[t], ones)
         np.dot(tm.T, th, mh_rest)
         for x in range(0, n_head, DOUBLES):
             total = load(mh, (0, x)) * 0
@@ -203,9 +202,9 @@ def _sweep(
         if backward:
             np.dot(tm, weighted, th_rest)
             np.dot(th, weighted.T, tm_rest)
-            _scatter(mh_rest, weighted, head_cross[h], _START, middle[m])
+            _scatter(mh_rest, weighted, head_cross[h], 0, middle[m])
             _scatter(th_rest, th, head_cross[h], middle.shape[2], tail[t])
-            _scatter(tm_rest, tm, middle_cross[m], _START, tail[t])
+            _scatter(tm_rest, tm, middle_cross[m], 0, tail[t])
             for y in range(n_tail):
                 products = load(tm, (y, 0)) * 0
                 for x in range(0, n_middle, DOUBLES):
@@ -231,7 +230,7 @@ def _finish(
     for draw in range(len(coins)):
         h, m, t, x = partitions[draw, 0], partitions[draw, 1], partitions[draw, 2], heads[draw]
         if draw == 0 or m != partitions[draw - 1, 1] or t != partitions[draw - 1, 2]:
-            _gather(tm, from_middle[m], _START, tail[t], in_tail[t])
+            _gather(tm, from_middle[m], 0, tail[t], in_tail[t])
         for y in range(n_middle):
             by_middle[y] = in_middle[m, y]
             for p in range(middle.shape[2]):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from noisyrank.data.arrays import Array
-from noisyrank.numerics.compiled import kernel
+from noisyrank.numerics.compiled import helper, kernel
 from noisyrank.numerics.lanes import SINGLES, load, store, where
 from noisyrank.rankings import effort
 from noisyrank.rankings.kernels.normaliser import is_flat
@@ -20,10 +20,11 @@ Walk = Callable[[Array], None]
 """Advances every row of an array of orderings by one sweep, in place."""
 
 CHAINS = 64
+_FIRST_SWEEPS, _MOST_KEPT = 32, 128  # of the runs that test mixing, which double until it shows
 _FREE = np.empty((0, 0), np.int32)
 
 
-@kernel
+@helper
 def _exp(x: Any) -> Any:
     """Return ``exp(x)`` for x <= 0, as ``exp(x / 32) ** 32`` by its series; 0 below -24."""
     small = where(x < -24, -24, x) * (1 / 32)
@@ -35,7 +36,7 @@ def _exp(x: Any) -> Any:
     return where(x < -24, 0, value)
 
 
-@kernel
+@helper
 def _mark(marks: Array, place: Any) -> None:
     """Fill in, as 0 or 1, whether each position is before `place`, is `place`, or is after it."""
     for c in range(marks.shape[1]):
@@ -44,7 +45,7 @@ def _mark(marks: Array, place: Any) -> None:
         store(marks, (2, c, 0), where(place < c, 1, 0))
 
 
-@kernel
+@helper
 def _take_out(pairs: Array, marks: Array, sides: Array, shifts: Array, changes: Array) -> None:
     """Drop an item from the table of the places' scores, and add its changes in passing each slot.
 
@@ -66,7 +67,7 @@ def _take_out(pairs: Array, marks: Array, sides: Array, shifts: Array, changes: 
         store(changes, (c, 0), total)
 
 
-@kernel
+@helper
 def _put_back(pairs: Array, marks: Array, sides: Array) -> None:
     """Undo `_take_out`, with the item in the slot that `marks` has."""
     size = len(pairs)
@@ -80,7 +81,7 @@ def _put_back(pairs: Array, marks: Array, sides: Array) -> None:
             store(pairs, (a, b, 0), score + load(marks, (2, b, 0)) * moved)
 
 
-@kernel
+@helper
 def _draw_slot(changes: Array, low: Any, high: Any, coin: Any) -> Any:
     """Draw a slot from `low` to `high`, given the change in score from each to the next."""
     zero = level = top = coin * 0
@@ -305,13 +306,13 @@ def sample_chains(
             kept[:] = states
         return trace
 
-    record(64, 1)
-    thin = 1
+    record(sweeps := _FIRST_SWEEPS // 2, 1)
     while True:
-        r_hat, time = _mixing(trace := record(128, thin))
-        if r_hat < 1.03 or 512 * thin * CHAINS > most_sweeps:
+        sweeps *= 2
+        thin = math.ceil(sweeps / _MOST_KEPT)
+        r_hat, time = _mixing(trace := record(sweeps // thin, thin))
+        if r_hat < 1.03 or (sweeps >= _MOST_KEPT and 4 * sweeps * CHAINS > most_sweeps):
             break
-        thin *= 2
     count = math.ceil(n / CHAINS)
     if not thinned:
         trace = np.concatenate([trace, record(max(count // thin - len(trace), 0), thin)])

@@ -9,14 +9,15 @@ import math
 import numpy as np
 
 from noisyrank.data.arrays import Array
-from noisyrank.numerics.compiled import kernel
+from noisyrank.numerics.compiled import helper, kernel
 
 TIE = 1e-11
 _KNOTS = np.concatenate([[0], np.geomspace(1e-3, 12, 63), [50]])  # thetas
 _SLACK = 1e-6
+_SLOTS = 512  # for each inversion
 
 
-@kernel
+@helper
 def _geometric(size: int, theta: float) -> tuple[float, float, float]:
     """Return log Z, mean and variance of v in ``range(size)`` weighted by ``exp(-theta v)``."""
     if abs(size * theta) < 1e-3:
@@ -28,7 +29,7 @@ def _geometric(size: int, theta: float) -> tuple[float, float, float]:
     return math.log1p(one) - math.log1p(whole), one - size * whole, variance
 
 
-@kernel
+@helper
 def _merge(a: int, b: int, theta: float) -> tuple[float, float, float]:
     """Return log Z, mean and variance of the inversions in one merge."""
     log_z, mean, variance = _geometric(max(a, b) + 1 if a * b else 1, theta)
@@ -49,7 +50,7 @@ def merge_moments(a: Array, b: Array, theta: Array) -> Array:
     return moments
 
 
-@kernel
+@helper
 def _profile(seen: float, a: int, b: int) -> tuple[float, float]:
     """Return the best mean log-likelihood of a merge with `seen` mean inversions, and its theta."""
     if seen <= 1e-14:
@@ -100,7 +101,7 @@ def _knots(size: int) -> Array:
     return table
 
 
-@kernel
+@helper
 def _ceiling(knots: Array, seen: float, a: int, b: int) -> float:
     """Return a little more than `_profile`, at a hundredth of its cost: it is convex in `seen`."""
     whole, one, other = knots[a + b], knots[a], knots[b]
@@ -118,18 +119,24 @@ def _ceiling(knots: Array, seen: float, a: int, b: int) -> float:
 
 @kernel
 def best_stages(low: Array, high: Array) -> Array:
-    """Return, for each set, the best value of merging its items in one at a time."""
+    """Return, for each set, the best value of merging its items in one at a time.
+
+    Few rankings give few distinct shares, so each `_profile` is kept for the next that is equal.
+    """
     size = low.shape[1]
-    best = np.zeros(1 << size)
-    one = size // size
+    best, kept = np.zeros(1 << size), np.zeros((size, size * _SLOTS, 2))
     for mask in range(1, 1 << size):
         lo, hi, others, top = mask & (len(low) - 1), mask >> size // 2, -1, -np.inf
         for x in range(size):
             others += mask >> x & 1
         for x in range(size):
             if mask >> x & 1 and best[mask ^ (1 << x)] > top:
-                value = _profile(low[lo, x] + high[hi, x], one, others)[0]
-                top = max(top, value + best[mask ^ (1 << x)])
+                seen = low[lo, x] + high[hi, x]
+                slot = int(seen * _SLOTS + 0.3)
+                if abs(kept[others, slot, 0] - seen) > 1e-14:
+                    kept[others, slot, 0] = seen
+                    kept[others, slot, 1] = _profile(seen, 1, others)[0]
+                top = max(top, kept[others, slot, 1] + best[mask ^ (1 << x)])
         best[mask] = top
     return best
 

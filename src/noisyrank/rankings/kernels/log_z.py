@@ -13,8 +13,8 @@ from noisyrank.rankings.kernels.kemeny import weight_against
 from noisyrank.rankings.kernels.merging import sample_tree
 from noisyrank.rankings.kernels.pair_sums import flat_weights, ordering_scores, pair_sums
 
-_PILOT, _LEAST, _MOST = 32, 128, 1 << 16  # particles
-_BURN_IN = 30
+_PILOT, _LEAST, _MOST = 16, 64, 1 << 16  # particles
+_BURN_IN = 20
 
 
 def estimate_log_z(

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from noisyrank.data.arrays import Array
-from noisyrank.numerics.compiled import kernel
+from noisyrank.numerics.compiled import helper, kernel
 from noisyrank.rankings.kernels.inversions import merge_moments
 from noisyrank.rankings.kernels.tails import small_orderings
 
@@ -46,7 +46,7 @@ def index(size: int, shown: int) -> Index:
     return Index(np.array(choose), starts)
 
 
-@kernel
+@helper
 def _gaps(places: Array, count: int, gone: int, choose: Array) -> int:
     """Return the number of the gaps between rising places, once the place `gone` is taken out."""
     number, seen, first = 0, 0, 0
@@ -109,7 +109,7 @@ def subset_table(size: int, shown: int, theta: float) -> Array:
     return table
 
 
-@kernel
+@helper
 def _cell(order: Array, length: int, place: Array, index: Index) -> int:
     first, gaps, pattern, orders = len(place), 0, 0, 1
     for a in range(length):

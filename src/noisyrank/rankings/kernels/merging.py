@@ -1,9 +1,12 @@
 """Draws, marginals and top-k statistics of trees of merges."""
 
+import math
+
 import numpy as np
 
 from noisyrank.data.arrays import Array
 from noisyrank.numerics.compiled import kernel
+from noisyrank.rankings import effort
 
 
 def first_list_chances(a: int, b: int, theta: float) -> Array:
@@ -58,20 +61,24 @@ def tree_marginals(nodes: Array, thetas: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _merge_rows(orders: Array, start: int, chances: Array, rng: np.random.Generator) -> None:
-    a, b = chances.shape[0] - 1, chances.shape[1] - 1
-    waiting = np.empty(a, dtype=np.int32)
-    for row in range(len(orders)):
-        for r in range(a):
-            waiting[r] = orders[row, start + r]
-        r = s = 0
-        while r < a:
-            if s == b or rng.random() < chances[r, s]:
-                orders[row, start + r + s] = waiting[r]
-                r += 1
-            else:
-                orders[row, start + r + s] = orders[row, start + a + s]
-                s += 1
+def _merge_rows(orders: Array, nodes: Array, thetas: Array, rng: np.random.Generator) -> None:
+    """Merge each node's two lists, with the chances of `first_list_chances`."""
+    waiting, totals = np.empty(orders.shape[1], np.int32), np.zeros(orders.shape[1] + 1)
+    for node in range(len(nodes) - 1, -1, -1):
+        start, split, stop = nodes[node, 0], nodes[node, 1], nodes[node, 2]
+        decay = math.exp(-thetas[node])
+        for left in range(stop - start):
+            totals[left + 1] = 1 + decay * totals[left]
+        for order in orders:
+            for p in range(start, split):
+                waiting[p] = order[p]
+            first, second = start, split
+            while first < split:
+                at = first + second - split
+                if second == stop or rng.random() * totals[stop - at] < totals[split - first]:
+                    order[at], first = waiting[first], first + 1
+                else:
+                    order[at], second = order[second], second + 1
 
 
 def sample_tree(
@@ -79,8 +86,8 @@ def sample_tree(
 ) -> Array:
     """Draw `n` orderings by merging from the leaves up. Parents precede children in `nodes`."""
     orders = np.tile(centre.astype(np.int32), (n, 1))
-    for (start, split, stop), theta in zip(nodes[::-1], thetas[::-1], strict=True):
-        _merge_rows(orders, start, first_list_chances(split - start, stop - split, theta), rng)
+    for rows in effort.calls(n, 5.0 * len(centre) ** 2):
+        _merge_rows(orders[rows], nodes, np.array(thetas), rng)
     return orders
 
 

@@ -13,10 +13,10 @@ import math
 import numpy as np
 
 from noisyrank.data.arrays import Array
-from noisyrank.numerics.compiled import kernel
+from noisyrank.numerics.compiled import helper, kernel
 
 
-@kernel
+@helper
 def _run(
     table: Array, in_logs: bool, order: Array, count: int, uniforms: Array, chances: Array
 ) -> float:
@@ -107,7 +107,7 @@ def stage_rows(
     return logs
 
 
-@kernel
+@helper
 def _add(sums: Array, one: int, other: int, values: Array, share: float) -> None:
     for cell in range(len(values)):
         sums[one, other, cell] += share * values[cell]
