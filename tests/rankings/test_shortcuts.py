@@ -12,7 +12,7 @@ import noisyrank as nr
 from noisyrank.data.arrays import all_orderings
 from noisyrank.inference.problem import derivatives
 from noisyrank.rankings.fitting.search import moves, promising_moves
-from noisyrank.rankings.kernels import inversions, sort_runs
+from noisyrank.rankings.kernels import inversions, quicksort
 from noisyrank.rankings.likelihood import Likelihood
 from noisyrank.rankings.rows import Rows
 
@@ -70,7 +70,7 @@ def test_quicksort_falls_back_on_logs_for_very_rare_orderings(apart):
     model, rng = random_model("noisy-quicksort", 12, strength=60), np.random.default_rng(0)
     orders = np.vstack([model.draw(5, rng), model.draw(6, rng)[:, ::-1]])
     weights = rng.random(11)
-    logs, wins = sort_runs.quicksort_chances(orders, model._chances(), weights, apart)
+    logs, wins = quicksort.chances(orders, orders.shape[1], model._chances(), weights, apart)
     slow = sort_runs._quicksort_in_logs(orders, model._chances(), weights, apart)
     assert logs.min() < -800 and logs.max() > -1
     assert logs == pytest.approx(slow[0], abs=1e-9) and wins == pytest.approx(slow[1], abs=1e-9)

@@ -88,43 +88,48 @@ def _quasi_newton(
     tolerance: float,
     furthest: float,
 ) -> Maximum:
-    """Run L-BFGS in coordinates z, where ``x = start + z @ root`` whitens the curvature."""
+    """Run L-BFGS in coordinates z, where ``x = start + unit * z @ root`` whitens the curvature.
+
+    Its first step has length 1, so the `unit` is the length of Newton's step, if that is short.
+    """
     posterior, bounded = log_posterior(problem, prior), problem.layout.non_negative
     floor = prior.precision + _LEAST_CURVATURE
     if curvature.ndim == 2:
         lower = np.linalg.cholesky(curvature + np.diag(floor))
-        root, bounds = linalg.solve_triangular(lower, np.eye(len(start)), lower=True), None
+        root = linalg.solve_triangular(lower, np.eye(len(start)), lower=True)
     else:
         root = (curvature + floor) ** -0.5
-        lowest = np.where(bounded, -start / root, -np.inf)
-        bounds = [(low, np.inf) for low in lowest] if bounded.any() else None
     apply = np.matmul if curvature.ndim == 2 else np.multiply
+    first = posterior(start)
+    pull = apply(root, np.where(bounded & (start == 0), first[1].clip(0), first[1]))
+    unit = np.linalg.norm(pull) / max(np.abs(apply(pull, root)).max(), 1.0) or 1.0
+    lowest = np.where(bounded, -start / (unit * root), -np.inf) if bounded.any() else None
 
     def point(z: Array) -> Array:
-        x = start + apply(z, root)
+        x = start + unit * apply(z, root)
         return np.where(bounded & (x < 1e-13), 0.0, x)
 
     def loss(z: Array) -> tuple[float, Array]:
-        value, gradient = posterior(point(z))
-        return -value, -apply(root, gradient)
+        value, gradient = posterior(point(z)) if z.any() else first
+        return -value, -unit * apply(root, gradient)
 
     def watch(intermediate_result: Any) -> None:
-        if np.abs(apply(intermediate_result.x, root)).max() > furthest:
+        if np.abs(point(intermediate_result.x) - start).max() > furthest:
             raise StopIteration
 
     memory = 30 if len(start) <= _LONG_MEMORY_TO else 5
-    options = {"gtol": tolerance, "ftol": 1e-15, "maxiter": steps, "maxcor": memory, "maxls": 30}
+    options = {"ftol": 1e-15, "maxiter": steps, "maxcor": memory, "maxls": 30}
     result = optimize.minimize(
         loss,
         np.zeros(len(start)),
         jac=True,
         method="L-BFGS-B",
-        bounds=bounds,
+        bounds=None if lowest is None else optimize.Bounds(lowest),
         callback=watch if furthest < np.inf else None,
-        options=options,
+        options=options | {"gtol": tolerance * unit},
     )
     end = point(result.x)
-    slope = np.where(bounded & (end == 0) & (result.jac > 0), 0.0, result.jac)
+    slope = np.where(bounded & (end == 0) & (result.jac > 0), 0.0, result.jac / unit)
     gain_left = float(slope @ slope) / 2
     converged = gain_left < 1e-4 + 1e-12 * abs(result.fun)
     return Maximum(end, -float(result.fun), converged, problem, prior)

@@ -29,16 +29,18 @@ def _tolerance(problem: Problem) -> float:
     return min(1e-3, math.sqrt(1e-4 / problem.layout.size)) if dear else 1e-5
 
 
-def probed_maximum(problem: Problem, prior: Prior, start: Array, finite: bool | None) -> Maximum:
+def probed_maximum(
+    problem: Problem, prior: Prior, start: Array, finite: bool | None, guess: Array | None = None
+) -> Maximum:
     """Return the maximum or, if there is none, a point near the supremum and the terms to hold.
 
     Where it is not known whether the maximum is `finite`, a faint prior is fitted first and then
-    released: parameters that run away show that there is none.
+    released: parameters that run away show that there is none. `guess` is as in `maximise`.
     """
     layout = problem.layout
     finite = True if prior.precision.all() else finite
     first = prior if finite else prior.made_proper(FAINT_SD**-2)
-    best = maximise(problem, first, start, tolerance=_tolerance(problem))
+    best = maximise(problem, first, start, guess=guess, tolerance=_tolerance(problem))
     best = replace(best, point=layout.centred(best.point))
     if finite:
         return best

@@ -3,6 +3,8 @@
 Both use the race behind the model: each item arrives after an exponential time at its worth's
 rate. The integrals over that time are smooth in its logarithm, where the trapezoid rule reaches
 double precision.
+
+`levels` may be None where there is no tie, and the code for ties is then not even compiled.
 """
 
 import math
@@ -56,14 +58,13 @@ def _tie(worths: Array, later: float, slopes: Array, bends: Array) -> float:
 
 @kernel
 def luce_rows(
-    orders: Array, levels: Array, lengths: Array, below: Array, worths: Array, weights: Array
+    orders: Array, levels: Array | None, lengths: Array, below: Array, worths: Array, weights: Array
 ) -> tuple[Array, Array]:
     """Return each row's log-probability, and the weighted sum's gradient in the log-worths."""
     size, width = len(worths), orders.shape[1]
     logs, gradient = np.empty(len(orders)), np.zeros(size)
     ranked, own, passed = np.empty(width), np.empty(width), np.empty(width)
-    seen, unused = np.full(size, -1), np.empty((0, 0))
-    everything, shared = 0.0, 0.0
+    seen, everything, shared = np.zeros(size), 0.0, 0.0
     for item in range(size):
         everything += worths[item]
     for row in range(len(orders)):
@@ -77,27 +78,28 @@ def luce_rows(
             later = 0.0
         if by_item:
             for p in range(length):
-                seen[orders[row, p]] = row
+                seen[orders[row, p]] = row + 1
             for item in range(size):
-                later += worths[item] * (seen[item] != row)
+                later += worths[item] * (seen[item] <= row)
 
         log_chance, chance, stop = 0.0, 1.0, length
         while stop > 0:
             start = stop - 1
-            while start > 0 and levels[row, start - 1] == levels[row, start]:
-                start -= 1
+            if levels is not None:
+                while start > 0 and levels[row, start - 1] == levels[row, start]:
+                    start -= 1
+                if stop - start > 1:
+                    own[start:stop], passed[start:stop] = 0.0, 0.0
+                if stop - start > 1 and later > 0:
+                    log_chance += _tie(ranked[start:stop], later, own[start:stop], np.empty((0, 0)))
+                    for p in range(start, stop):
+                        passed[stop - 1] += own[p] / later
             if stop - start == 1:
                 passed[start] = 1 / (later + ranked[start])
                 own[start] = later * passed[start]
                 chance *= ranked[start] * passed[start]
                 if chance < 1e-40:
                     log_chance, chance = log_chance + math.log(chance), 1.0
-            else:
-                own[start:stop], passed[start:stop] = 0.0, 0.0
-                if later > 0:
-                    log_chance += _tie(ranked[start:stop], later, own[start:stop], unused)
-                    for p in range(start, stop):
-                        passed[stop - 1] += own[p] / later
             for p in range(start, stop):
                 later += ranked[p]
             stop = start
@@ -109,7 +111,7 @@ def luce_rows(
             losses += passed[p]
         if by_item:
             for item in range(size):
-                gradient[item] -= weights[row] * losses * worths[item] * (seen[item] != row)
+                gradient[item] -= weights[row] * losses * worths[item] * (seen[item] <= row)
         elif trailing:  # charge every item at the end, and refund the ranked ones now
             shared += weights[row] * losses
             for p in range(length):
@@ -161,7 +163,7 @@ def luce_rows_in_logs(
 
 @kernel
 def add_luce_information(
-    orders: Array, levels: Array, worths: Array, weights: Array, columns: Array, table: Array
+    orders: Array, levels: Array | None, worths: Array, weights: Array, columns: Array, table: Array
 ) -> None:
     """Add minus each row's weighted second derivatives to ``table[orders[a], columns[b]]``.
 
@@ -181,18 +183,20 @@ def add_luce_information(
             left[p] = left[p + 1] + ranked[p]
         start, earlier = 0, 0.0
         while start < length:
-            stop = start + 1
-            while stop < length and levels[row, stop] == levels[row, start]:
-                stop += 1
-            later, bends, passed = left[stop], no_tie, 0.0
+            stop, bends, passed = start + 1, no_tie, 0.0
+            if levels is not None:
+                while stop < length and levels[row, stop] == levels[row, start]:
+                    stop += 1
+                if stop - start > 1 and left[stop] > 0:
+                    bends = np.empty((stop - start, stop - start))
+                    _tie(ranked[start:stop], left[stop], slopes[start:stop], bends)
+                    passed = (bends.sum() + slopes[start:stop].sum()) / left[stop] ** 2
             if stop - start == 1:
-                earlier += left[start] ** -2
-            elif later > 0:
-                bends = np.empty((stop - start, stop - start))
-                _tie(ranked[start:stop], later, slopes[start:stop], bends)
-                passed = (bends.sum() + slopes[start:stop].sum()) / later**2
+                earlier += 1 / (left[start] * left[start])
             for a in range(start, stop):
-                pull = -bends[a - start].sum() / later if len(bends) else 0.0
+                pull = 0.0
+                for b in range(len(bends)):
+                    pull -= bends[a - start, b] / left[stop]
                 for b in range(a + 1, length):
                     link = ranked[a] * earlier * ranked[b]
                     if len(bends):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextvars import ContextVar
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -14,7 +14,7 @@ from noisyrank.data.arrays import Seed
 from noisyrank.errors import check_whole, is_interrupt, on_command_line
 from noisyrank.parallel.cluster import connection, on_cluster
 from noisyrank.parallel.cluster import dask_cluster as dask_cluster
-from noisyrank.parallel.processes import cores, in_processes
+from noisyrank.parallel.processes import cores, in_processes, rehearsing
 from noisyrank.parallel.steps import counting
 from noisyrank.parallel.steps import progress as progress
 
@@ -86,6 +86,14 @@ def workers(jobs: int, costs: Sequence[float]) -> int:
     return 1 if worth < 2 else min(worth, cores())
 
 
+def _in_turn(
+    calls: dict[int, Callable[[], T]], rehearsed: bool
+) -> Generator[tuple[int, T], None, None]:
+    with rehearsing([*calls.values()]) if rehearsed else contextlib.nullcontext():
+        for number, call in calls.items():
+            yield number, call()
+
+
 def run(
     function: Callable[..., T],
     tasks: Sequence[tuple[Any, ...]],
@@ -93,12 +101,14 @@ def run(
     jobs: int = 1,
     label: str = "Working",
     costs: Sequence[float] | float = 1.0,
+    varied: bool = False,
 ) -> list[T]:
     """Return ``function(*task)`` for each task, in order.
 
     `jobs` is the number of processes, or -1 to let `workers` choose it. Inside `dask_cluster` the
     tasks go to the cluster instead. A run inside a task stays in that task's process. `costs` are
     the nominal nanoseconds of each task, from sizes alone. They also estimate the time left.
+    `varied` tasks need different kernels, which two cores then compile, however short the job is.
 
     Raises
     ------
@@ -112,7 +122,7 @@ def run(
     if connection.get() and not nested:
         results = on_cluster(calls)
     elif nested or len(tasks) < 2 or (count := workers(jobs, costs)) == 1:
-        results = ((number, call()) for number, call in calls.items())
+        results = _in_turn(calls, varied and jobs == -1 and not nested)
     else:
         results = in_processes(calls, count)
     done: dict[int, T] = {}

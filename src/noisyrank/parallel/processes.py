@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from noisyrank.errors import NoisyRankError
@@ -50,6 +50,47 @@ def cores() -> int:
 
 def _numbered(number: int, call: Callable[[], T]) -> tuple[int, T]:
     return number, call()
+
+
+def _rehearse(parent: int, calls: Sequence[Callable[[], object]]) -> None:
+    _end_with(parent)
+    for call in calls:
+        with contextlib.suppress(Exception):  # the parent meets it too, and reports it
+            call()
+
+
+@contextlib.contextmanager
+def rehearsing(calls: Sequence[Callable[[], object]]) -> Iterator[None]:
+    """If this process has to compile, let another compile what the last of the calls need.
+
+    That one makes the calls from the end, and drops their results. Its kernels reach this process
+    through the cache on disk.
+    """
+    from joblib.externals.loky.backend import get_context
+    from numba.core import event
+
+    helpers = []
+
+    class Starter(event.Listener):
+        def on_start(self, _: object) -> None:
+            if not helpers and cores() > 1:
+                arguments = os.getpid(), calls[::-1]
+                helpers.append(
+                    get_context("loky").Process(target=_rehearse, args=arguments, daemon=True)
+                )
+                with _deaf_children():
+                    helpers[0].start()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    try:
+        with event.install_listener("numba:compile", Starter()):
+            yield
+    finally:
+        for helper in helpers:
+            helper.terminate()
+            helper.join()
 
 
 def in_processes(

@@ -9,6 +9,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+_SHOWS_PACE = 0.002  # the share of the work before which starting up is most of the time
+
 
 @dataclass(eq=False)
 class Step:
@@ -30,7 +32,7 @@ class Step:
 
     def seconds_left(self, now: float) -> float | None:
         """Return the time left at the pace so far; None with no pace yet, or once it is overdue."""
-        if not self.spent:
+        if self.spent <= _SHOWS_PACE * self.cost:
             return None
         left = self.started + (self.advanced - self.started) * self.cost / self.spent - now
         return left if left > 0 else None

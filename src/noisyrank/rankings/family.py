@@ -87,6 +87,10 @@ class Family(Distribution):
 
     # For a fit by Monte Carlo
 
+    def _is_dear(self, data: Rows) -> bool:
+        """Return whether the normaliser takes so long that chains should start an exact fit."""
+        return False
+
     def _log_z_gradient(self) -> Array:
         return np.zeros(len(self.vector))
 

@@ -29,9 +29,13 @@ class Evaluable(ABC):
     def _evaluate(self, data: Rows) -> Evaluation:
         """Evaluate observations of the kinds that `_handles` accepts."""
 
+    def _takes_tops(self) -> bool:
+        """Return whether the family sums over the orders of a top-k list's other items itself."""
+        return False
+
     def _handles(self, data: Rows) -> Array:
         """Return which rows need no listing of their completions."""
-        return data.complete
+        return data.top if self._takes_tops() else data.complete
 
     def is_normalised_exactly(self) -> bool:
         return True
@@ -40,8 +44,12 @@ class Evaluable(ABC):
         """Return the cost of evaluating one ordering, in the units of `effort`."""
         return float(len(self._items) ** 2)
 
+    def _list_costs(self, unranked: Array) -> Array:
+        """Return the cost of evaluating top-k lists that leave out so many items."""
+        return np.full(len(unranked), self._row_cost())
+
     def _rows_cost(self, data: Rows) -> float:
-        return len(data) * self._row_cost()
+        return float(self._list_costs((data.size - data.lengths) * self._handles(data)).sum())
 
     def _fixed_cost(self, data: Rows) -> float:
         """Return the cost of an evaluation that does not depend on its rows."""
@@ -58,16 +66,19 @@ def log_completions(data: Rows) -> Array:
     return ties + np.where(data.below, gammaln(data.size - data.lengths + 1), anywhere)
 
 
-def _rearrangements(levels: Array, size: int, below: bool) -> Array:
-    """Return the column orders that turn one completion of a row into each of them."""
+def _rearrangements(levels: Array, size: int, below: bool, tops: bool) -> Array:
+    """Return the column orders that turn one completion of a row into each of them.
+
+    With `tops`, the items that come below the ranked ones all get the column `size` instead.
+    """
     groups = np.bincount(levels[levels >= 0]).tolist()
     ranked = sum(groups)
     table = np.zeros((1, 0), dtype=np.int32)
-    for group in [*groups, size - ranked]:
+    for group in groups if tops and below else [*groups, size - ranked]:
         inner = small_orderings(group) + table.shape[1]
         table = np.hstack([np.repeat(table, len(inner), axis=0), np.tile(inner, (len(table), 1))])
     if below:
-        return table
+        return np.pad(table, ((0, 0), (0, size - table.shape[1])), constant_values=size)
     layouts = [
         np.argsort([*places, *sorted(set(range(size)) - set(places))])
         for places in itertools.combinations(range(size), ranked)
@@ -75,27 +86,29 @@ def _rearrangements(levels: Array, size: int, below: bool) -> Array:
     return table[:, np.array(layouts)].reshape(-1, size)
 
 
-def _list_completions(data: Rows) -> tuple[Array, Array]:
-    """Return every completion of every row, row after row, and how many each row has."""
+def _list_completions(data: Rows, tops: bool) -> tuple[Array, Array]:
+    """Return the completions of every row, padded with -1, and how many each row has."""
     kinds, kind_of = distinct_rows(np.column_stack([data.levels, data.below]))
-    tables = [_rearrangements(data.levels[r], data.size, data.below[r]) for r in kinds]
-    orders = [order[tables[kind]] for order, kind in zip(data.filled, kind_of, strict=True)]
+    tables = [_rearrangements(data.levels[r], data.size, data.below[r], tops) for r in kinds]
+    filled = np.pad(data.filled, ((0, 0), (0, 1)), constant_values=-1)
+    orders = [order[tables[kind]] for order, kind in zip(filled, kind_of, strict=True)]
     return np.concatenate(orders), np.array([len(part) for part in orders])
 
 
 class Likelihood:
     """The exact probabilities of rows under the members of one family.
 
-    Rows that the family can't evaluate itself are replaced by lists of their completions.
+    Rows that the family can't evaluate itself are replaced by lists of their completions. If it
+    takes `tops`, only the ranked items are listed of a row whose others come last.
     """
 
-    def __init__(self, data: Rows, handled: Array) -> None:
+    def __init__(self, data: Rows, handled: Array, tops: bool) -> None:
         self._inner = data
         self._terms: Array | None = None
         if handled.all():
             return
         direct, rest = data.take(handled), data.take(~handled)
-        completions, counts = _list_completions(rest)
+        completions, counts = _list_completions(rest, tops)
         first, index = distinct_rows(completions)
         listed = Rows.of_orderings(data.items, completions[first], np.ones(len(first)))
         grow = ((0, 0), (0, data.size - direct.orders.shape[1]))
@@ -114,35 +127,34 @@ class Likelihood:
 
     @staticmethod
     def _listed(distribution: Evaluable, data: Rows) -> tuple[float, float]:
-        """Return the number of completions to list, and a bound on how many are distinct."""
+        """Return the number of completions to list, and a bound on the cost of the distinct."""
         unhandled = ~distribution._handles(data)
         if not unhandled.any():
             return 0.0, 0.0
-        logs = data.remember("log completions", lambda: log_completions(data))
-        total = float(np.exp(np.minimum(logs[unhandled], 100)).sum())
-        return total, min(total, math.factorial(min(data.size, 30)))
+        unranked = ((data.size - data.lengths) * data.below * distribution._takes_tops())[unhandled]
+        logs = data.remember("log completions", lambda: log_completions(data))[unhandled]
+        counts = np.exp(np.minimum(logs - gammaln(unranked + 1), 100))
+        distinct = min(1.0, math.factorial(min(data.size, 30)) / counts.sum())
+        return float(counts.sum()), distinct * float(counts @ distribution._list_costs(unranked))
 
     @classmethod
     def is_exact(cls, distribution: Evaluable, data: Rows) -> bool:
         """Return whether every row can be evaluated exactly at a bearable cost."""
-        total, distinct = cls._listed(distribution, data)
-        bearable = data.size <= ALWAYS_LISTED_ITEMS or (
-            total * data.size <= _MOST_LISTED_CELLS
-            and distinct * distribution._row_cost() <= effort.LISTING
-        )
-        return bearable and distribution.is_normalised_exactly()
+        total, cost = cls._listed(distribution, data)
+        bearable = total * data.size <= _MOST_LISTED_CELLS and cost <= effort.LISTING
+        small = data.size <= ALWAYS_LISTED_ITEMS
+        return (small or bearable) and distribution.is_normalised_exactly()
 
     @classmethod
     def cost(cls, distribution: Evaluable, data: Rows) -> float:
         """Return the rough nanoseconds of one exact evaluation."""
-        total, distinct = cls._listed(distribution, data)
-        rows = distribution._rows_cost(data) + distinct * distribution._row_cost()
-        return rows + 10 * total + distribution._fixed_cost(data)
+        total, cost = cls._listed(distribution, data)
+        return distribution._rows_cost(data) + cost + 10 * total + distribution._fixed_cost(data)
 
     @classmethod
     def of(cls, distribution: Evaluable, data: Rows) -> Likelihood:
-        handled = distribution._handles(data)
-        return data.remember(handled.tobytes(), lambda: cls(data, handled))
+        handled, tops = distribution._handles(data), distribution._takes_tops()
+        return data.remember((handled.tobytes(), tops), lambda: cls(data, handled, tops))
 
     def evaluate(self, distribution: Evaluable) -> Evaluation:
         inner_logs, inner_gradient = distribution._evaluate(self._inner)

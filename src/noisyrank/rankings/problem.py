@@ -16,6 +16,7 @@ from noisyrank.inference.prior import Prior
 from noisyrank.inference.problem import Maximum, Problem, derivatives
 from noisyrank.inference.runaway import probed_maximum
 from noisyrank.rankings.family import Family, Objective
+from noisyrank.rankings.fitting.stochastic import approach
 from noisyrank.rankings.likelihood import Likelihood
 from noisyrank.rankings.rows import Rows
 
@@ -120,7 +121,10 @@ class RankingProblem(Problem):
     def climbed(self, start: Family, prior: Prior) -> Maximum:
         """Return the maximum for the centre or tree of `start`."""
         problem = self.with_model(start)
-        return probed_maximum(problem, prior, start.vector, problem.has_maximum(prior))
+        finite, point, guess = problem.has_maximum(prior), start.vector, None
+        if finite and start._is_dear(self.rows) and not point.any():
+            point, guess = approach(start, self.rows, prior.precision)
+        return probed_maximum(problem, prior, point, finite, guess)
 
 
 def fitted(best: Maximum) -> Any:

@@ -63,24 +63,20 @@ class Rows:
 
     @classmethod
     def of_orderings(cls, items: tuple[str, ...], orders: Array, weights: Array) -> Rows:
-        """Return complete orderings as a sample."""
-        rows, size = orders.shape
-        levels = np.tile(np.arange(size, dtype=np.int32), (rows, 1))
+        """Return complete orderings, or top-k lists that are padded with -1, as a sample."""
         orders = np.ascontiguousarray(orders, dtype=np.int32)
-        return cls(items, orders, levels, np.full(rows, size), np.ones(rows, dtype=bool), weights)
+        levels = np.where(orders < 0, orders, np.arange(orders.shape[1], dtype=np.int32))
+        lengths, below = (orders >= 0).sum(axis=1), np.ones(len(orders), dtype=bool)
+        return cls(items, orders, levels, lengths, below, weights)
 
     def __len__(self) -> int:
         return len(self.orders)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Rows, (
-            self.items,
-            self.orders,
-            self.levels,
-            self.lengths,
-            self.below,
-            self.weights,
-        )
+        return Rows, (self.items, *self._columns())
+
+    def _columns(self) -> tuple[Array, Array, Array, Array, Array]:
+        return self.orders, self.levels, self.lengths, self.below, self.weights
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute something that does not depend on the weights once for these observations."""
@@ -95,8 +91,7 @@ class Rows:
         return replace(self, items=items)
 
     def take(self, rows: Array) -> Rows:
-        fields = (self.orders, self.levels, self.lengths, self.below, self.weights)
-        orders, levels, lengths, below, weights = (values[rows] for values in fields)
+        orders, levels, lengths, below, weights = (values[rows] for values in self._columns())
         return Rows(self.items, orders, levels, lengths, below, weights)
 
     def live(self) -> Rows:
@@ -113,9 +108,14 @@ class Rows:
         return float(self.weights.sum())
 
     @property
+    def tied(self) -> Array:
+        """Whether each row holds a tie."""
+        return self.remember("tied", lambda: self.levels.max(axis=1) + 1 < self.lengths)
+
+    @property
     def top(self) -> Array:
         """Whether each row is the beginning of an ordering: top-k or complete, without ties."""
-        return self.remember("top", lambda: self.below & (self.levels.max(1) + 1 == self.lengths))
+        return self.remember("top", lambda: self.below & ~self.tied)
 
     @property
     def complete(self) -> Array:

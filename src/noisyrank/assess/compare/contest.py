@@ -94,7 +94,9 @@ def _advance(runs: list[_Run], seeds: list[Any], jobs: int, label: str) -> None:
     steps = [(run, task) for run in runs for task in run.tasks(seeds)]
     tasks, costs = [task for _, task in steps], [run.entrant.cost for run, _ in steps]
     try:
-        done = dict(enumerate(parallel.run(attempt, tasks, jobs=jobs, label=label, costs=costs)))
+        varied = len(runs) > _FINALISTS
+        results = parallel.run(attempt, tasks, jobs=jobs, label=label, costs=costs, varied=varied)
+        done = dict(enumerate(results))
     except parallel.Interrupted as stop:
         done = stop.done
     for number, (run, _) in enumerate(steps):

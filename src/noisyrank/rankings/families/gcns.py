@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from noisyrank.data.arrays import Array
 from noisyrank.inference.layout import Block, one_set
+from noisyrank.rankings import effort
 from noisyrank.rankings.distribution import Distribution, centred
 from noisyrank.rankings.families.centred import MOST_RUNS
 from noisyrank.rankings.families.cns import input_orders
@@ -43,6 +44,9 @@ class FreePairs(PairOdds, PairScored):
 
     def _pull_back(self, tables: Array) -> Array:
         return self._differences_and_sums(tables)[0] / 2
+
+    def _is_dear(self, data: Rows) -> bool:
+        return self._fixed_cost(data) > effort.STEP
 
     def _curvature(self, data: Rows) -> Array:
         """Use the covariance of the data's features, which the fitted model will nearly share.

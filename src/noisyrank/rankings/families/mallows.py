@@ -37,8 +37,8 @@ class _OneByOne(MergeTree):
     def _sums_tops(self, data: Rows) -> bool:
         return False
 
-    def _handles(self, data: Rows) -> Array:
-        return data.top
+    def _takes_tops(self) -> bool:
+        return True
 
     def _overtakers(self, orders: Array) -> Array:
         """Return each complete ordering's inversions at each stage."""
@@ -150,11 +150,7 @@ class Mallows(OneTheta, _OneByOne):
         return mallows_subsets.most_shown(size) if size > ALWAYS_LISTED_ITEMS else 0
 
     def _subsets(self, data: Rows) -> Array:
-        def find() -> Array:
-            untied = data.levels.max(axis=1) + 1 == data.lengths
-            return ~data.below & untied & (data.lengths <= self._most_shown())
-
-        return data.remember("small subsets", find)
+        return ~data.below & ~data.tied & (data.lengths <= self._most_shown())
 
     def _handles(self, data: Rows) -> Array:
         return data.top | self._subsets(data)

@@ -122,11 +122,17 @@ class Mixture(Distribution):
         other.vector = frozen(vector)
         return other
 
+    def _takes_tops(self) -> bool:
+        return self._parts[0]._takes_tops()
+
     def _handles(self, data: Rows) -> Array:
         return self._parts[0]._handles(data)
 
     def _row_cost(self) -> float:
         return sum(part._row_cost() for part in self._parts)
+
+    def _list_costs(self, unranked: Array) -> Array:
+        return len(self._parts) * self._parts[0]._list_costs(unranked)
 
     def _rows_cost(self, data: Rows) -> float:
         return sum(part._rows_cost(data) for part in self._parts)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
+from types import ModuleType
 from typing import ClassVar
 
 import numpy as np
@@ -20,9 +21,8 @@ from noisyrank.rankings.families.centred import OneTheta
 from noisyrank.rankings.families.pair_scored import simulated_marginals
 from noisyrank.rankings.families.pair_tables import PairOdds, upper
 from noisyrank.rankings.family import NO_WEIGHTS, SinglePass, Starts
-from noisyrank.rankings.kernels import sort_runs
+from noisyrank.rankings.kernels import insertion, quicksort
 from noisyrank.rankings.kernels.chains import random_orderings
-from noisyrank.rankings.kernels.insertion import insertion_chances
 from noisyrank.rankings.kernels.kemeny import weight_against
 from noisyrank.rankings.kernels.normaliser import Listed
 from noisyrank.rankings.kernels.pair_sums import flat_weights, pair_sums
@@ -40,7 +40,7 @@ _CELL_COST = 50.0  # of one pair of one row, in the gains of reversals
 class NoisySort(SinglePass):
     """The output of a sort in which item i beats item j with log-odds ``_logits()[i, j]``."""
 
-    _insertion: ClassVar[bool]
+    _sort: ClassVar[ModuleType]
     _evaluations = 200
 
     @abstractmethod
@@ -55,29 +55,23 @@ class NoisySort(SinglePass):
 
     def _row_cost(self) -> float:
         size = len(self._items)
-        return 0.5 * size * 2.0**size if self._insertion else 3.0 * size**3
+        return 0.5 * size * 2.0**size if self._sort is insertion else 3.0 * size**3
 
-    def _sums_tops(self) -> bool:
-        return self._insertion and ALWAYS_LISTED_ITEMS < len(self._items) <= _TOP_ITEMS
+    def _takes_tops(self) -> bool:
+        return self._sort is insertion and ALWAYS_LISTED_ITEMS < len(self._items) <= _TOP_ITEMS
 
-    def _handles(self, data: Rows) -> Array:
-        return data.top if self._sums_tops() else data.complete
-
-    def _rows_cost(self, data: Rows) -> float:
-        unranked = (data.size - data.lengths)[data.top].sum() * self._sums_tops()
-        return (len(data) + float(unranked) / 4) * self._row_cost()
+    def _list_costs(self, unranked: Array) -> Array:
+        return (1 + unranked / 4) * self._row_cost()
 
     def _sorted(
         self, orders: Array, weights: Array, ranked: int, apart: bool = False
     ) -> tuple[Array, Array]:
         """Return the log-probabilities of the first `ranked` places, and the expected wins."""
-        if not self._insertion:
-            return sort_runs.quicksort_chances(orders, self._chances(), weights, apart)
-        if len(self._items) > INSERTION_ITEMS:
+        if self._sort is insertion and len(self._items) > INSERTION_ITEMS:
             raise NoisyRankError(
                 f"{self.model} has probabilities for up to {INSERTION_ITEMS} items."
             )
-        return insertion_chances(orders, ranked, self._chances(), weights, apart)
+        return self._sort.chances(orders, ranked, self._chances(), weights, apart)
 
     def _run(self, orders: Array, weights: Array, ranked: int) -> tuple[Array, Array]:
         """Return `_sorted` of any number of rows, with the wins as one table."""
@@ -98,9 +92,8 @@ class NoisySort(SinglePass):
 
     def draw(self, n: int, rng: np.random.Generator) -> Array:
         orders = random_orderings(n, len(self._items), rng)
-        run = sort_runs.run_insertion if self._insertion else sort_runs.run_quicksort
         for start in range(0, n, 20_000):
-            run(orders[start : start + 20_000], self._chances(), rng)
+            self._sort.sort(orders[start : start + 20_000], self._chances(), rng)
         return orders
 
     def _marginals_cost(self) -> float:
@@ -209,14 +202,14 @@ class ISR(_OneChance):
     """
 
     _family = "isr"
-    _insertion = True
+    _sort = insertion
 
 
 class NoisyQuicksort(_OneChance):
     """`ISR` with quicksort in the place of insertion sort."""
 
     _family = "noisy-quicksort"
-    _insertion = False
+    _sort = quicksort
 
 
 class GeneralizedISR(_Free):
@@ -226,11 +219,11 @@ class GeneralizedISR(_Free):
     """
 
     _family = "generalized-isr"
-    _insertion = True
+    _sort = insertion
 
 
 class GeneralizedNoisyQuicksort(_Free):
     """`GeneralizedISR` with quicksort in the place of insertion sort."""
 
     _family = "generalized-noisy-quicksort"
-    _insertion = False
+    _sort = quicksort

@@ -149,14 +149,18 @@ class PairScored(Family):
 
     # Probabilities
 
+    def _takes_tops(self) -> bool:
+        size = len(self._items)
+        return size > normaliser.LISTED_ITEMS and normaliser.is_exact(size, self._flat)
+
     def _sums_tops(self, data: Rows) -> bool:
         """Return whether the sample has top-k rows that the normaliser should sum."""
-        size = len(self._items)
-        summed = size > normaliser.LISTED_ITEMS and normaliser.is_exact(size, self._flat)
-        return summed and bool((data.top & ~data.complete).any())
+        return self._takes_tops() and bool((data.below & (data.lengths < data.size)).any())
 
-    def _handles(self, data: Rows) -> Array:
-        return data.top if self._sums_tops(data) else data.complete
+    def _list_costs(self, unranked: Array) -> Array:
+        """With position weights, a list has a cell for each way to fill the middle block."""
+        cells = np.minimum(unranked**2, 0 if self._flat else 36)
+        return (1 + cells) * self._row_cost()
 
     def _fixed_cost(self, data: Rows) -> float:
         size = len(self._items)

@@ -14,6 +14,7 @@ from noisyrank.data.arrays import Array, frozen
 from noisyrank.errors import NoisyRankError
 from noisyrank.inference.layout import Block, one_set
 from noisyrank.numerics.luce import add_luce_information, luce_ranks, luce_rows, luce_rows_in_logs
+from noisyrank.rankings import effort
 from noisyrank.rankings.centres import order_by
 from noisyrank.rankings.diagnosis import strong_components
 from noisyrank.rankings.distribution import Marginals, centred, sorted_by
@@ -77,10 +78,13 @@ class PlackettLuce(SinglePass):
 
     def _pass(self, data: Rows, weights: Array) -> tuple[Array, Array]:
         weights = weights if len(weights) else data.weights
-        rows = data.orders, data.levels, data.lengths, data.below
+        rows = data.lengths, data.below
         if np.ptp(self.vector) > _WIDEST:
-            return luce_rows_in_logs(*rows, np.array(self.vector), weights)
-        return luce_rows(*rows, self._worths(), weights)
+            return luce_rows_in_logs(
+                data.orders, data.levels, *rows, np.array(self.vector), weights
+            )
+        levels = data.levels if data.tied.any() else None
+        return luce_rows(data.orders, levels, *rows, self._worths(), weights)
 
     def _in_full(self, data: Rows) -> tuple[Array, Array] | None:
         """Return orders and levels that list the trailing items, unless that is the slower way."""
@@ -98,9 +102,13 @@ class PlackettLuce(SinglePass):
         if (rows := self._in_full(data)) is None:
             return None
         orders, table = np.where(rows[1] < 0, -1, rows[0]), np.zeros((data.size, data.size))
-        step = max(1, 10**8 // orders.shape[1] ** 2)
-        for part in (slice(start, start + step) for start in range(0, len(data), step)):
-            some, levels, weights = orders[part], rows[1][part], data.weights[part]
+        tied = data.tied.any() or rows[1] is not data.levels
+        for part in effort.calls(len(data), 2.0 * orders.shape[1] ** 2):
+            some, levels, weights = (
+                orders[part],
+                rows[1][part] if tied else None,
+                data.weights[part],
+            )
             add_luce_information(some, levels, self._worths(), weights, some, table)
         return table
 

@@ -233,8 +233,8 @@ class Stagewise(SinglePass):
             logs.append(stages.stage_rows(*self._prepared, *rows, target, variances))
         return np.concatenate(logs), sums.reshape(tables, np.prod(self._shape))[:, self._cells]
 
-    def _handles(self, data: Rows) -> Array:
-        return data.top
+    def _takes_tops(self) -> bool:
+        return True
 
     def _row_cost(self) -> float:
         return 20.0 * len(self._items) + len(self._items) ** 2

@@ -62,7 +62,7 @@ def promising_moves(centre: Array, gains: Array) -> Iterator[Array]:
 
 def completed(distribution: Distribution, data: Rows, rng: np.random.Generator) -> Rows:
     """Return the sample with each row spread over completions drawn from the model."""
-    copies = effort.affordable(effort.STEP / 2, distribution._walk_cost() * len(data), 1, 256)
+    copies = effort.affordable(effort.STEP / 8, distribution._walk_cost() * len(data), 1, 256)
     states = data.random_completions(rng, copies)
     levels = np.repeat(data.item_levels, copies, axis=0)
     for _ in range(12):
@@ -83,6 +83,9 @@ class _LocalSearch:
     def _value(self, candidate: Distribution) -> float:
         return float(self._likelihood.evaluate(candidate)[0] @ self._data.weights)
 
+    def _likelihood_at(self, best: Maximum) -> float:
+        return self._value(fitted(best)) if best.prior.precision.any() else best.value
+
     def _descended(self, model: Centred, value: float, gains: Array) -> list[Family]:
         """Take promising moves while any gains. Return the end, or else a close neighbour."""
         size, ends = self._data.size, list[Family]()
@@ -102,11 +105,12 @@ class _LocalSearch:
             self._work += 3 * self._cost
         return ends
 
-    def _rivals(self, best: Centred) -> list[Family]:
+    def _rivals(self, best: Centred, value: float) -> list[Family]:
+        """Return the structures worth a refit, beside one whose log-likelihood is `value`."""
         data = self._data
         dear = self._cost * (data.size - 1) ** 2 > effort.STEP and data.size > _LISTED_ITEMS
         if dear and (gains := best._reversal_gains(data)) is not None:
-            return self._descended(best, self._value(best), gains)
+            return self._descended(best, value, gains)
         most = effort.affordable(effort.SEARCH_PASS, self._cost, data.size - 1, math.inf)
         if data.size <= _LISTED_ITEMS and math.factorial(data.size) <= most:
             centres = list(best.centre_codes[small_orderings(data.size)[1:]])
@@ -120,7 +124,9 @@ class _LocalSearch:
         values = list(map(self._value, rivals))
         self._work += len(rivals) * self._cost
         refits = 8 if cheap and len(best.vector) != 1 else 1
-        chosen = [rivals[i] for i in np.argsort(-np.array(values), kind="stable")[:refits]]
+        least = -math.inf if cheap or len(best.vector) != 1 else value - _NEAR
+        leading = np.argsort(-np.array(values), kind="stable")[:refits]
+        chosen = [rivals[i] for i in leading if values[i] > least]
         stepped = best._proposals(data, lambda: completed(best, data, np.random.default_rng(0)))
         return [*chosen, *stepped, *shapes]
 
@@ -131,7 +137,8 @@ class _LocalSearch:
             if structure in self._visited:
                 break
             self._visited.add(structure)
-            fits = [self._problem.climbed(rival, self._prior) for rival in self._rivals(model)]
+            rivals = self._rivals(model, self._likelihood_at(best))
+            fits = [self._problem.climbed(rival, self._prior) for rival in rivals]
             if not fits:
                 break
             self._work += 20 * len(fits) * self._cost
@@ -144,7 +151,8 @@ class _LocalSearch:
 
     def tied_by_name(self, best: Centred) -> Centred:
         """Put neighbours in order of name wherever the data can't tell them apart."""
-        table, names, value, at = self._data.precedences, best.items, self._value(best), 0
+        table, names, at = self._data.precedences, best.items, 0
+        value = self._value(best) if (table == table.T).sum() > len(names) else math.nan
         while at < len(names) - 1:
             centre = best.centre_codes.copy()
             b, a = centre[at : at + 2] = centre[[at + 1, at]]

@@ -25,6 +25,8 @@ _LEAST_CHAINS, _MOST_CHAINS = 128, 8192
 _LEAST_FOR_ONE = 32  # chains, for one parameter, which has no covariances to estimate
 _MOST_CELLS = 20_000_000  # of the features of the draws behind the information
 _SURVEYED = 512  # the fewest draws behind a covariance
+_ROUGH_ROWS, _ROUGH_ROUNDS, _SURVEYS = 3000, 12, 10  # for the start of an exact fit
+_ROUGH_DRAWS = 10_000
 
 
 class Completions:
@@ -90,10 +92,18 @@ class _Newton:
 
     spread: _Spread
 
-    def __init__(self, start: Family, data: Rows, chained: bool, rng: np.random.Generator) -> None:
-        self._data, self._rng = data, rng
+    def __init__(
+        self,
+        start: Family,
+        data: Rows,
+        chained: bool,
+        rng: np.random.Generator,
+        most_draws: float = math.inf,
+    ) -> None:
+        self._data, self._rng, self._most_draws = data, rng, most_draws
         self._whole = data.take(data.complete)
-        wanted = self._draws(min(len(start.vector), data.n * data.size)) / _AVERAGED_ROUNDS
+        needed = self._draws(min(len(start.vector), data.n * data.size))
+        wanted = needed / (_AVERAGED_ROUNDS if needed < most_draws else _FEWEST_AVERAGED)
         most = min(wanted, _MOST_CHAINS)
         least = _LEAST_CHAINS if len(start.vector) > 1 else _LEAST_FOR_ONE
         self.count = effort.affordable(effort.ROUND / 2, start._walk_cost(), least, most)
@@ -112,11 +122,13 @@ class _Newton:
     def _draws(self, parameters: float) -> float:
         """Return the draws that the fit needs in all, if the data determine so many parameters."""
         known = 1.0 if len(self._whole) == len(self._data) else 1 - _MOST_MISSING
-        return effort.draws_for_fit(self._data.n, parameters) / known
+        return min(effort.draws_for_fit(self._data.n, parameters) / known, self._most_draws)
 
     def rounds(self, noise: float) -> float:
         """Return how many rounds to average, given the `noise` of one."""
-        return min(max(self._draws(noise**2), _FEWEST_AVERAGED), _AVERAGED_ROUNDS)
+        return min(
+            max(self._draws(noise**2 * self.count) / self.count, _FEWEST_AVERAGED), _AVERAGED_ROUNDS
+        )
 
     def _advance(self, model: Family, chains: Array) -> None:
         for _ in range(2):
@@ -152,6 +164,14 @@ class _Newton:
         root = complete @ axes
         return _solver((root * (1 - _MOST_MISSING * missing.clip(0, 1))) @ root.T)
 
+    def information(self, model: Family) -> Array:
+        """Return the information by Louis's identity, from the next draws."""
+        self.gradient(model)
+        total = self._data.n * np.cov(model._features(np.concatenate(self._recent)), rowvar=False)
+        if self._partial is None:
+            return total
+        return total - self._partial.missing_information(model, 2 * _SURVEYED)
+
     def noise(self, penalty: Array) -> float:
         """Return the length of a step that is all noise. What the penalty holds adds little."""
         seen = self._data.n * (self.spread.variances + self.spread.floor)
@@ -162,12 +182,30 @@ def fit_by_chains(
     start: Family, data: Rows, penalty: Array, chained: bool, rng: np.random.Generator
 ) -> tuple[Array, bool]:
     """Return the parameters, and whether they settled. `chained` simulates log Z's slope too."""
-    layout, bounded = start.layout, start.layout.non_negative
-    newton, model = _Newton(start, data, chained, rng), start
+    return _climb(_Newton(start, data, chained, rng), start, penalty, _CLIMBING_ROUNDS)
+
+
+def approach(start: Family, data: Rows, penalty: Array) -> tuple[Array, Array]:
+    """Return a point near the maximum and about the information there, from a few draws.
+
+    From there, an exact likelihood that is dear to evaluate needs only a few steps.
+    """
+    rng = np.random.default_rng(0)
+    if len(data) > _ROUGH_ROWS:
+        rows = rng.choice(len(data), _ROUGH_ROWS, p=data.weights / data.n)
+        data = data.take(rows).with_weights(np.full(_ROUGH_ROWS, data.n / _ROUGH_ROWS))
+    newton = _Newton(start, data, True, rng, _ROUGH_DRAWS)
+    model = start.at(_climb(newton, start, penalty, _ROUGH_ROUNDS)[0])
+    values, axes = eigh(np.mean([newton.information(model) for _ in range(_SURVEYS)], axis=0))
+    return model.vector, (axes * np.abs(values)) @ axes.T
+
+
+def _climb(newton: _Newton, start: Family, penalty: Array, rounds: int) -> tuple[Array, bool]:
+    layout, bounded, model = start.layout, start.layout.non_negative, start
     points: list[Array] = []
     steps: list[Array] = []
     calm = 0
-    for round_ in range(_CLIMBING_ROUNDS + _AVERAGED_ROUNDS):
+    for round_ in range(rounds + _AVERAGED_ROUNDS):
         gradient = newton.gradient(model) - penalty * model.vector
         if round_ % (_REFRESH * (4 if points else 1)) == 0:
             solve, noise = newton.solver(model, penalty), newton.noise(penalty)
@@ -176,7 +214,7 @@ def fit_by_chains(
         length = math.sqrt(newton.spread.square(step))
         step /= max(1.0, length / (1.5 + noise), np.abs(step).max())
         calm = calm + 1 if length < 0.1 + 3 * noise else 0
-        averaging = bool(points) or calm > 4 or round_ >= _CLIMBING_ROUNDS
+        averaging = bool(points) or calm > 4 or round_ >= rounds
         model = model.at(model.vector + step * (0.4 if averaging else 0.7))
         if averaging:
             points.append(model.vector)

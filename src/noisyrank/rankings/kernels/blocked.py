@@ -10,7 +10,7 @@ cells of the same products.
 import itertools
 import math
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -153,6 +153,22 @@ def _scatter(masses: Array, factor: Array, cross: Array, offset: int, later: Arr
                 store(cross, (offset + 2, c, x), load(cross, (offset + 2, c, x)) + value)
 
 
+@helper
+def _multiply(out: Array, left: Array, right: Array) -> None:
+    """Fill `out` with ``left @ right``, four rows at a time. BLAS is slow at these sizes."""
+    for i in range(0, len(out), 4):
+        for x in range(0, out.shape[1], DOUBLES):
+            a = b = c = d = load(right, (0, x)) * 0
+            for k in range(len(right)):
+                row = load(right, (k, x))
+                a, b = a + row * left[i, k], b + row * left[i + 1, k]
+                c, d = c + row * left[i + 2, k], d + row * left[i + 3, k]
+            store(out, (i, x), a)
+            store(out, (i + 1, x), b)
+            store(out, (i + 2, x), c)
+            store(out, (i + 3, x), d)
+
+
 @kernel
 def _sweep(
     partitions: Array,
@@ -175,15 +191,17 @@ def _sweep(
     from_head, from_middle, in_middle, in_tail = tables
     n_head, n_middle, n_tail = from_head.shape[3], from_middle.shape[3], tail.shape[1]
     mh, mh_rest = np.zeros((n_middle, n_head)), np.zeros((n_middle, n_head))
-    th, th_rest = np.zeros((n_tail, n_head)), np.zeros((n_tail, n_head))
-    tm, tm_rest = np.zeros((n_tail, n_middle)), np.zeros((n_tail, n_middle))
+    padded = n_tail + -n_tail % 4
+    th, th_rest = np.zeros((padded, n_head)), np.zeros((padded, n_head))
+    tm, tm_rest = np.zeros((padded, n_middle)), np.zeros((padded, n_middle))
+    mt, hm = tm.T, np.zeros((n_head, n_middle))
     ones, weighted = np.ones(n_tail), np.zeros((n_middle, n_head))
     for part in range(len(partitions)):
         h, m, t = partitions[part, 0], partitions[part, 1], partitions[part, 2]
         _gather(mh, from_head[h], 0, middle[m], in_middle[m])
         _gather(th, from_head[h], middle.shape[2], tail[t], in_tail[t])
         _gather(tm, from_middle[m], 0, tail[t], ones)
-        np.dot(tm.T, th, mh_rest)
+        _multiply(mh_rest, mt, th)
         for x in range(0, n_head, DOUBLES):
             total = load(mh, (0, x)) * 0
             for y in range(n_middle):
@@ -200,8 +218,11 @@ def _sweep(
                 else:
                     of_lists[row] += mh[y, x] * mh_rest[y, x]
         if backward:
-            np.dot(tm, weighted, th_rest)
-            np.dot(th, weighted.T, tm_rest)
+            for x in range(n_head):
+                for y in range(n_middle):
+                    hm[x, y] = weighted[y, x]
+            _multiply(th_rest, tm, weighted)
+            _multiply(tm_rest, th, hm)
             _scatter(mh_rest, weighted, head_cross[h], 0, middle[m])
             _scatter(th_rest, th, head_cross[h], middle.shape[2], tail[t])
             _scatter(tm_rest, tm, middle_cross[m], 0, tail[t])
@@ -257,6 +278,8 @@ class Blocked:
     are scaled to at most 1. `accurate` is false if that made some mass underflow.
     """
 
+    _weighed: tuple[Any, Any] = None, None
+
     def __init__(self, position: Array, scores: Array, cells: Cells) -> None:
         self._layout = head, middle, tail, partitions, (_, b, c, size) = layout(len(position))
         top = scores[~np.eye(size, dtype=bool)].max()
@@ -286,6 +309,11 @@ class Blocked:
 
     def _masses(self, weights: Array) -> tuple[Array, Array, list[Array]]:
         """Return the masses of the two cross tables, and of each block's own orderings."""
+        if weights is not self._weighed[0]:
+            self._weighed = weights, self._backward(weights)
+        return self._weighed[1]
+
+    def _backward(self, weights: Array) -> tuple[Array, Array, list[Array]]:
         _, middle, tail, partitions, _ = self._layout
         head_cross, middle_cross = map(np.zeros_like, self._tables[:2])
         of_heads, of_lists = np.split(weights, [self._mass.size])

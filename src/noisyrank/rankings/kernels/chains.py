@@ -105,16 +105,17 @@ def _sweep(
 ) -> None:
     """Run a chain in each lane. ``pairs[a, b]`` follows the score of the items at places a < b."""
     rows, size = states.shape
-    order, changes = np.zeros((size, SINGLES), np.float32), np.zeros((size, SINGLES), np.float32)
-    sides, bounds = np.zeros((2, size, SINGLES), np.float32), np.zeros((2, SINGLES), np.float32)
+    room = np.zeros((9, size, SINGLES), np.float32)
+    order, changes, by_item, by_place = room[0], room[1], room[2], room[3]
+    sides, marks = room[4:6], room[6:]
     pairs = np.zeros((len(scores), len(scores), SINGLES), np.float32)
-    marks = np.zeros((3, size, SINGLES), np.float32)
     for first in range(0, rows, SINGLES):
         used = min(SINGLES, rows - first)
         for lane in range(used):
             own = states[first + lane]
             for a in range(size):
                 order[a, lane] = own[a]
+                by_item[a, lane] = levels[first + lane, a] if len(levels) else 0
             for a in range(len(scores)):
                 for b in range(a + 1, size):
                     pairs[a, b, lane] = scores[np.uint32(own[a]), np.uint32(own[b])]
@@ -128,24 +129,22 @@ def _sweep(
                 for lane in range(SINGLES):
                     y = np.uint32(order[c, lane])
                     changes[c, lane] = margins[x, y]
+                    if len(levels):
+                        by_place[c, lane] = by_item[y, lane]
                     if len(scores):
                         sides[0, c, lane], sides[1, c, lane] = scores[y, x], scores[x, y]
-            store(bounds, (0, 0), 0)
-            store(bounds, (1, 0), size - 1)
-            for lane in range(used if len(levels) else 0):
-                level = levels[first + lane, x]
-                for c in range(size - 1 if level >= 0 else 0):
-                    other = levels[first + lane, np.uint32(order[c, lane])]
-                    if 0 <= other < level:
-                        bounds[0, lane] = c + 1
-                    elif other > level:
-                        bounds[1, lane] = c
-                        break
+            low, high, level = place * 0, place * 0 + (size - 1), load(by_item, (x, 0))
+            for c in range(size - 2 if len(levels) else -1, -1, -1):
+                other = load(by_place, (c, 0))
+                high = where(level < 0, high, where(level < other, c, high))
+                low = where(
+                    other < 0, low, where(other < level, where(low < c + 1, c + 1, low), low)
+                )
             if len(scores):
                 _mark(marks, place)
                 _take_out(pairs, marks, sides, shifts, changes)
             coin = load(coins, (x, first))
-            slot = _draw_slot(changes, load(bounds, (0, 0)), load(bounds, (1, 0)), coin)
+            slot = _draw_slot(changes, low, high, coin)
             if len(scores):
                 _mark(marks, slot)
                 _put_back(pairs, marks, sides)

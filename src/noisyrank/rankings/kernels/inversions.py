@@ -26,7 +26,7 @@ def _geometric(size: int, theta: float) -> tuple[float, float, float]:
         return log_z, middle - theta * spread, spread
     one, whole = 1 / math.expm1(theta), 1 / math.expm1(size * theta)
     variance = one * (1 + one) - size * size * whole * (1 + whole)
-    return math.log1p(one) - math.log1p(whole), one - size * whole, variance
+    return math.log1p((one - whole) / (1 + whole)), one - size * whole, variance
 
 
 @helper

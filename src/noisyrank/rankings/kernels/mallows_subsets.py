@@ -26,6 +26,7 @@ def n_cells(size: int, shown: int) -> int:
     return shown * math.perm(size - 1, shown - 1)
 
 
+@cache
 def most_shown(size: int) -> int:
     """Return the largest subsets whose table is small enough."""
     return max(shown for shown in range(1, 7) if n_cells(size, shown) <= _MOST_CELLS)

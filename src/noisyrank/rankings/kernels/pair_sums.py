@@ -40,11 +40,11 @@ def pair_sums(orders: Array, weights: Array, position: Array, n_items: int) -> A
 def precedences(orders: Array, levels: Array, below: Array, weights: Array, n_items: int) -> Array:
     """Return the weight of the observations that are known to put item i before item j."""
     table = np.zeros((n_items, n_items))
-    seen = np.full(n_items, -1)
+    seen = np.zeros(n_items)
     for row in range(len(orders)):
         length = 0
         while length < orders.shape[1] and orders[row, length] >= 0:
-            seen[orders[row, length]] = row
+            seen[orders[row, length]] = row + 1
             length += 1
         for a in range(length):
             for b in range(a + 1, length):
@@ -52,7 +52,7 @@ def precedences(orders: Array, levels: Array, below: Array, weights: Array, n_it
                     table[orders[row, a], orders[row, b]] += weights[row]
             if below[row] and length < n_items:
                 for item in range(n_items):
-                    if seen[item] != row:
+                    if seen[item] <= row:
                         table[orders[row, a], item] += weights[row]
     return table
 

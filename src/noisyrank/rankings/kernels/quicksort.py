@@ -1,9 +1,7 @@
-"""Noisy insertion sort and quicksort from a random input order: exact chances, and draws.
+"""Noisy quicksort with random pivots: the chance of each result, and draws.
 
-``chance[i, j]`` is the probability that item i beats item j. The likelihood kernels return each
-ordering's log-probability and, if weights are given, the weighted expected number of times that
-i beat j on the way to it, which is the gradient in ``log chance``. That is one table for all
-the rows or, if they are kept `apart`, one for each.
+The chance of sorting an interval of the result is the mean, over its pivots, of a product of two
+parts. Each is the chance of the pivot's comparisons with one side, times that of sorting that side.
 """
 
 import math
@@ -13,24 +11,20 @@ import numpy as np
 from noisyrank.data.arrays import Array
 from noisyrank.numerics.compiled import kernel
 from noisyrank.numerics.lanes import DOUBLES, load, store
-
-_SMALLEST = 1e-250
+from noisyrank.rankings.kernels.programs import SMALLEST
 
 
 @kernel
-def _quicksort_in_lanes(
-    orders: Array, chance: Array, weights: Array, apart: bool
-) -> tuple[Array, Array]:
-    """Return chances, not their logs. A row whose chance is too small to trust adds no wins.
+def _in_lanes(
+    orders: Array, chance: Array, weights: Array, room: Array, values: Array, wins: Array
+) -> None:
+    """Fill in chances, not their logs. A row whose chance is too small to trust adds no wins.
 
     With the pivot at p, ``sides[i, p]`` is the chance of its comparisons down to i <= p, and
     ``sides[j, p]`` of those up to j - 1 >= p. `parts` is that times the chance of sorting the side.
     """
     rows, size = orders.shape
-    values, ends = np.empty(rows), np.ones((2, DOUBLES))
-    wins = np.zeros((rows if apart else 1, size, size))
-    sides, parts = np.ones((size + 1, size, DOUBLES)), np.empty((size + 1, size, DOUBLES))
-    slopes = np.empty((size + 1, size * (len(weights) > 0), DOUBLES))
+    sides, parts, slopes, ends = room[0], room[1], room[2], room[3, 0]
     for first in range(0, rows, DOUBLES):
         used = min(DOUBLES, rows - first)
         for r in range(used):
@@ -56,8 +50,10 @@ def _quicksort_in_lanes(
         if len(weights) == 0:
             continue
         for r in range(DOUBLES):
-            ends[0, r] = 1 / ends[0, r] if r < used and ends[0, r] >= _SMALLEST else 0.0
-        slopes.fill(0.0)
+            ends[0, r] = 1 / ends[0, r] if r < used and ends[0, r] >= SMALLEST else 0.0
+        for i in range(size + 1):
+            for p in range(size):
+                store(slopes, (i, p, 0), 0)
         for i in range(size):
             for j in range(size, i, -1):
                 slope = load(ends, (0, 0)) * (1.0 if j - i == size else 0.0)
@@ -71,7 +67,11 @@ def _quicksort_in_lanes(
                     store(slopes, left, load(slopes, left) + slope * load(parts, right))
                     store(slopes, right, load(slopes, right) + slope * load(parts, left))
         for r in range(used):
-            order, weight, table = orders[first + r], weights[first + r], first + r if apart else 0
+            order, weight, table = (
+                orders[first + r],
+                weights[first + r],
+                min(first + r, len(wins) - 1),
+            )
             for p in range(size):
                 flow = 0.0
                 for i in range(p):
@@ -81,26 +81,23 @@ def _quicksort_in_lanes(
                 for j in range(size, p + 1, -1):
                     flow += slopes[j, p, r] * parts[j, p, r]
                     wins[table, order[p], order[j - 1]] += weight * flow
-    return values, wins
 
 
-def quicksort_chances(
-    orders: Array, chance: Array, weights: Array, apart: bool
+def chances(
+    orders: Array, ranked: int, chance: Array, weights: Array, apart: bool
 ) -> tuple[Array, Array]:
-    """Sum over pivots by a recursion over the intervals of each ordering."""
-    values, wins = _quicksort_in_lanes(orders, chance, weights, apart)
-    logs = np.log(np.maximum(values, _SMALLEST))
-    if (tiny := values < _SMALLEST).any():
-        rest = orders[tiny], chance, weights[tiny[: len(weights)]]
-        logs[tiny], more = _quicksort_in_logs(*rest, apart)
+    """Return the log-chance of each ordering, and its wins as `Program.run` gives them."""
+    totals, wins = np.empty(len(orders)), np.zeros((len(orders) if apart else 1, ranked, ranked))
+    _in_lanes(orders, chance, weights, np.ones((4, ranked + 1, ranked, DOUBLES)), totals, wins)
+    logs = np.log(totals.clip(SMALLEST))
+    if (tiny := totals < SMALLEST).any():
+        logs[tiny], more = _in_logs(orders[tiny], chance, weights[tiny[: len(weights)]], apart)
         wins[tiny if apart else slice(1)] += more
     return logs, wins
 
 
 @kernel
-def _quicksort_in_logs(
-    orders: Array, chance: Array, weights: Array, apart: bool
-) -> tuple[Array, Array]:
+def _in_logs(orders: Array, chance: Array, weights: Array, apart: bool) -> tuple[Array, Array]:
     rows, size = orders.shape
     logs, log_chance = np.empty(rows), np.log(chance)
     wins = np.zeros((rows if apart else 1, size, size))
@@ -153,20 +150,7 @@ def _quicksort_in_logs(
 
 
 @kernel
-def run_insertion(orders: Array, chance: Array, rng: np.random.Generator) -> None:
-    """Sort each row in place, noisily."""
-    for row in range(len(orders)):
-        for count in range(1, orders.shape[1]):
-            item, place = orders[row, count], 0
-            while place < count and rng.random() >= chance[item, orders[row, place]]:
-                place += 1
-            for p in range(count, place, -1):
-                orders[row, p] = orders[row, p - 1]
-            orders[row, place] = item
-
-
-@kernel
-def run_quicksort(orders: Array, chance: Array, rng: np.random.Generator) -> None:
+def sort(orders: Array, chance: Array, rng: np.random.Generator) -> None:
     """Sort each row in place, noisily, with random pivots."""
     size = orders.shape[1]
     stops = np.zeros(size + 1, np.int64)  # where the unsorted part that starts here ends
