@@ -71,7 +71,7 @@ def test_quicksort_falls_back_on_logs_for_very_rare_orderings(apart):
     orders = np.vstack([model.draw(5, rng), model.draw(6, rng)[:, ::-1]])
     weights = rng.random(11)
     logs, wins = quicksort.chances(orders, orders.shape[1], model._chances(), weights, apart)
-    slow = sort_runs._quicksort_in_logs(orders, model._chances(), weights, apart)
+    slow = quicksort._in_logs(orders, model._chances(), weights, apart)
     assert logs.min() < -800 and logs.max() > -1
     assert logs == pytest.approx(slow[0], abs=1e-9) and wins == pytest.approx(slow[1], abs=1e-9)
 
@@ -82,7 +82,10 @@ def test_the_ceiling_of_a_merge_is_just_above_its_profile():
         *rng.integers(1, 65, (2, 600)), np.linspace(0, 1, 600) ** 4, strict=True
     ):
         seen = share * a * b / 2
-        gap = inversions._ceiling(knots, seen, a, b) - inversions._profile(seen, a, b)[0]
+        gap = (
+            inversions._ceiling(knots, seen, a, b)
+            - inversions.profiles(*np.atleast_1d(seen, a, b))[0, 0]
+        )
         assert 0 < gap < 0.5
 
 
