@@ -45,22 +45,23 @@ def _growth(layout: str, work: str) -> Row:
     )
 
 
-def _unique_ids(rows: int = 10_000_000) -> Row:
+def _unique_ids(what: str, form: str, rows: int = 10_000_000) -> Row:
     """Compare the peak memory of ranking a log of duels with and without a column of ids."""
     rng = np.random.default_rng(0)
     first = rng.integers(len(ITEMS), size=rows)
     second = (first + rng.integers(1, len(ITEMS), size=rows)) % len(ITEMS)
-    log = pd.DataFrame({"winner": ITEMS[first], "loser": ITEMS[second]}).rename_axis("id")
+    ids = pd.Index(map(form.format, range(rows)), name="id")
+    log = pd.DataFrame({"winner": ITEMS[first], "loser": ITEMS[second]}, ids)
     peaks = []
     with tempfile.TemporaryDirectory() as folder:
         for with_ids in (False, True):
             log.to_csv(path := Path(folder) / "log.csv", index=with_ids)
             peaks.append(process_cost([sys.executable, "-m", "noisyrank", "rank", path])[1])
     return Row(
-        "`rank` from a CSV of ten million duels with a column of unique ids",
+        f"`rank` from a CSV of ten million duels with a column of unique ids, {what}",
         "the same file without the column",
         "at most 1.2 times the memory",
-        f"{peaks[1] / peaks[0]:.1f} times ({peaks[1] / 1e9:.2f} GB)",
+        f"{peaks[1] / peaks[0]:.2f} times ({peaks[1] / 1e9:.2f} GB against {peaks[0] / 1e9:.2f})",
         peaks[1] <= 1.2 * peaks[0],
     )
 
@@ -99,5 +100,6 @@ CASES = [
     _search,
     lambda: _growth("ranks", "ranks of 10 items"),
     lambda: _growth("places", "top-5 ballots"),
-    _unique_ids,
+    lambda: _unique_ids("numbered from 0", "{}"),
+    lambda: _unique_ids("of 32 characters", "{:032x}"),
 ]

@@ -139,7 +139,7 @@ class _Search:
 
 def _may_be_labels(data: Data, name: str) -> bool:
     """Return whether a column has enough values, which recur and are no measurements."""
-    if any(map(_MEASURE.fullmatch, words(name)[-1:])):
+    if name in data.id_columns or any(map(_MEASURE.fullmatch, words(name)[-1:])):
         return False
     cells = data.metadata[name]
     if len(cells) > _SAMPLED_ROWS:  # if a tenth of the values recur, about 40 of these do

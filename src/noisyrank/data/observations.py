@@ -87,6 +87,7 @@ class Observations:
     counts: Array
     sampling_weights: Array | None = None
     metadata: pd.DataFrame = field(default_factory=pd.DataFrame)
+    id_columns: tuple[str, ...] = ()  # of the metadata: on disk, as no value came twice in the file
     item_table: pd.DataFrame | None = None
     judge: str | None = None
     cluster_by: tuple[str, ...] | None = None

@@ -54,7 +54,8 @@ class AnswerLog:
         if not content.removeprefix(codecs.BOM_UTF8).strip():
             return []
         table = read_delimited(decode(content, self._path), str(self._path), self._delimiter)
-        rows = zip(table.lines, table.texts[table.cells], table.widths, strict=True)
+        texts = table.strings(list(range(table.cells.shape[1])))
+        rows = zip(table.lines, texts, table.widths, strict=True)
         return [(line, list(cells[:width])) for line, cells, width in rows if any(cells)]
 
     def _read(self, content: bytes) -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from noisyrank.data.arrays import Array, distinct_rows, frozen
+from noisyrank.data.arrays import Array, frozen
 from noisyrank.data.comparisons import FIRST, SECOND, TIE, Comparisons
 from noisyrank.data.rankings import Rankings, feature_index
 from noisyrank.errors import NoisyRankError, listing
@@ -39,6 +39,7 @@ class Features(NamedTuple):
 
 
 def _construct(table: Table, note: str, constructor: Any, *arguments: Any, **fields: Any) -> Any:
+    id_columns = fields.pop("id_columns")
     try:
         data = constructor(*arguments, **fields)
     except NoisyRankError as error:
@@ -51,6 +52,7 @@ def _construct(table: Table, note: str, constructor: Any, *arguments: Any, **fie
         warnings=tuple(table.warnings),
         file_rows=None if whole else frozen(np.searchsorted(np.asarray(lines), table.lines)),
         decimal_mark=table.decimal_mark,
+        id_columns=id_columns,
     )
 
 
@@ -222,10 +224,7 @@ def build_comparisons(
     ]
     warn_of_odd_names(table, items, chosen)
     _note_scenes(table)
-    pairs = None
-    if table.named({"id"}):
-        pairs = distinct_rows([np.minimum(first, second), np.maximum(first, second)])[1]
-    fields = roles.fields(table, used, items, pairs)
+    fields = roles.fields(table, used, items, (first, second))
     if tallies is not None:
         fields["counts"] = tallies
     if fields["counts"] is not None and (fields["counts"] % 1).any():

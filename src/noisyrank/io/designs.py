@@ -67,7 +67,7 @@ class Shown:
             table = table.take(
                 np.argsort(table.convert(positions[0], number, float), kind="stable")
             )
-        labels, cells = table.convert(keys, _label, object), table.texts[table.codes(rest)]
+        labels, cells = table.convert(keys, _label, object), table.strings(rest)
         if len(rest) > 1 and all(_NUMBERED_ITEM.fullmatch(key(table.header[c])) for c in rest):
             labels = labels.repeat(len(rest), axis=0)[cells.ravel() != ""]
             frame = pd.DataFrame({"item": cells[cells != ""]})

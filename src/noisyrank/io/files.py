@@ -10,7 +10,7 @@ import lzma
 import os
 import sys
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -21,6 +21,7 @@ from noisyrank.errors import NoisyRankError, listing, option
 PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_BYTES = 2 * 1024**3
+LONG_FILE = 16 * 1024**2
 _BLOCK = 1 << 20
 _NEEDS_EXTENSION = "A workbook, a Parquet file or a packed file needs its extension, such as .xlsx."
 
@@ -127,6 +128,20 @@ def decode(content: bytes, name: PathLike, encoding: str | None = None) -> str:
 def read_text(path: PathLike, encoding: str | None = None) -> str:
     """Return the text of a file, or of standard input for ``-``."""
     return decode(read_bytes(path), path, encoding)
+
+
+def is_long(path: PathLike) -> bool:
+    """Return whether a file is worth reading in blocks, and can be read again if that fails."""
+    return Path(path).is_file() and LONG_FILE < Path(path).stat().st_size <= MAX_BYTES
+
+
+def blocks_of(path: PathLike) -> Generator[str, None, None]:
+    """Yield a UTF-8 file in blocks of whole lines. Any other raises a UnicodeError."""
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        while block := file.read(_BLOCK) + file.readline():
+            if "\0" in block:
+                raise UnicodeError
+            yield block
 
 
 def lines_of(text: str) -> Iterator[str]:

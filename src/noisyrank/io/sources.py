@@ -1,5 +1,7 @@
 """From whatever the user names to data: which format it is, and what holds for all of them."""
 
+import contextlib
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -13,16 +15,16 @@ from noisyrank.io import joins
 from noisyrank.io.columns.names import spelling_warnings
 from noisyrank.io.designs import with_design
 from noisyrank.io.doubt import UnrecognisedError, hint, menu
-from noisyrank.io.files import PathLike, extension
+from noisyrank.io.files import PathLike, blocks_of, extension, is_long
 from noisyrank.io.formats.blt import looks_like_blt, read_blt
 from noisyrank.io.formats.ordering_text import looks_like_ordering_text, read_ordering_text
 from noisyrank.io.formats.preflib import TYPES, looks_like_preflib, read_preflib
 from noisyrank.io.grids import PRAAT, grid_of_text, is_json, name_of, opened, side_table
-from noisyrank.io.grids import grids_of as grids_of
 from noisyrank.io.options import Options
 from noisyrank.io.recognise import read_table
 from noisyrank.io.registry import layout_names
 from noisyrank.io.study_file import SUFFIX, read_study
+from noisyrank.io.tables.delimited import read_delimited
 from noisyrank.io.tables.header import with_header
 from noisyrank.io.tables.surveys import without_trials
 from noisyrank.io.tables.table import Table
@@ -33,6 +35,7 @@ Data: TypeAlias = Rankings | Comparisons
 FOR_READY_DATA = {"unranked", "judge", "where", "item_table", "judge_table"}
 """The options that can be applied to rankings or comparisons after they were read."""
 
+_HEADING = re.compile(r'[,;\t"]*[^\W\d]')  # which starts neither JSON nor BLT
 _FOR_ANY_FILE = {"layout", "encoding"} | FOR_READY_DATA - {"judge"}
 _FOR_TEXT = _FOR_ANY_FILE | {"count", "weight", "judge", "missing", "overvote", "write_ins"}
 
@@ -55,11 +58,28 @@ def _parse_text(text: str, name: str, options: Options) -> Data | None:
     return None
 
 
+def _long_table(name: str, options: Options) -> Table | None:
+    """Return the cells of a long CSV file, whose text is never in memory as a whole."""
+    plain = name.lower().endswith((".csv", ".tsv")) and not (options.encoding or options.sheet)
+    if not (plain and is_long(name)) or options.layout in ("preflib", "blt"):
+        return None
+    with contextlib.suppress(UnicodeError, OSError), contextlib.closing(blocks_of(name)) as blocks:
+        start = next(blocks)
+        other = (
+            PRAAT.match(start) or looks_like_preflib(start) or looks_like_ordering_text(start, "")
+        )
+        if _HEADING.match(start) and not other:
+            return read_delimited(start, name, options.delimiter, blocks)
+    return None  # read as a whole, it either works or gets its message
+
+
 def _parse(source: Any, options: Options) -> dict[str, Table] | Data:
     """Return the cells of each sheet of a source, or the data of a format for ballots."""
     if (name := str(name_of(source))).lower().endswith(SUFFIX):
         options.refuse(["sheet"], f"{name}, a study's file")
         return {"": read_study(source)}
+    if (grid := _long_table(name, options)) is not None:
+        return {"": grid}
     if not isinstance(found := opened(source, options), str):
         return found
     data = _parse_text(found, name, options)

@@ -55,7 +55,7 @@ def _names(source: Any, table: Table | None, encoding: str | None) -> list[str]:
     if table is None or not (named := table.named(_NAME_HEADINGS)):
         return list(listed_items(source, encoding))
     table.refuse(table.codes(named[0]) == 0, named[0], "names no item.")
-    return list(listed_items(table.texts[table.codes(named[0])]))
+    return list(listed_items(table.strings(named[0])))
 
 
 def items_or_attributes(source: Any, encoding: str | None) -> list[str] | dict[str, list[str]]:
@@ -69,7 +69,7 @@ def items_or_attributes(source: Any, encoding: str | None) -> list[str] | dict[s
             raise table.error("a table of attributes needs one column headed 'level'.")
         table.refuse(table.codes(columns) == 0, columns, "must name an attribute and a level.")
         source = {}
-        for name, level in table.texts[table.codes(columns)]:
+        for name, level in table.strings(columns):
             source.setdefault(name, []).append(level)
     attributes = {}
     for name, levels in source.items():
@@ -148,7 +148,7 @@ def exhibits(source: Any, encoding: str | None) -> tuple[dict[str, Exhibit], lis
         raise table.error("several columns could be shown. Head just one of them 'text' or 'file'.")
     used = [(table.named(_NAME_HEADINGS) or [0])[0], columns[0]]
     table.refuse(table.codes(used) == 0, used, "leaves an item without its name or content.")
-    names, cells = table.texts[table.codes(used)].T
+    names, cells = table.strings(used).T
     folder = Path(source).parent if is_path else Path()
     shown = [
         Exhibit.of_file(folder / cell, encoding) if columns[0] in files else Exhibit(cell)

@@ -87,7 +87,7 @@ def _long(table: Table, roles: Roles, options: Options) -> Rankings | None:
     free = roles.free(table)
     named = [c for c in free if names_a_set(table.header[c])]
     numbered = long_columns.numbered_alternatives(table, free)
-    named = [c for c in named if c not in numbered and len(table.groups([c])[0]) < len(table)]
+    named = [c for c in named if c not in numbered and table.recurs([c])]
     named = [] if "judge" in options.inherited else named
     headed = long_columns.headed_items(table, free)
     if options.item:
@@ -102,11 +102,11 @@ def _long(table: Table, roles: Roles, options: Options) -> Rankings | None:
     others = [column for column in free if column != item and column not in keys]
     if item is not None:
         table.refuse(table.cells[:, item] == 0, item, "names no item.")
-        if len(table.groups([*keys, item])[0]) < len(table):
+        if table.recurs([*keys, item]):
             keys = key_columns(table, keys, others, item, None)
     roles = replace(roles, judge=roles.judge[:1])
     note = f"sets with no outcome: one for each {listing(table.headings(keys)) or 'table'}"
-    answered = np.zeros(len(table.groups(keys)[0]), dtype=bool)
+    answered = np.zeros(table.n_groups(keys), dtype=bool)
     return gather(
         table, roles, options, keys, item, np.zeros(len(table)), [], note, answered=answered
     )
@@ -125,7 +125,7 @@ def _products(table: Table, roles: Roles, options: Options, names: list[str]) ->
         return None
     markets = table.named({"scenario", "market"})
     keys = [c for c in others if c in roles.judge + markets or names_a_set(table.header[c])]
-    keys = [c for c in keys if c in markets or len(table.groups([c])[0]) < len(table)]
+    keys = [c for c in keys if c in markets or table.recurs([c])]
     keys = [c for c in keys if not long_columns.numbered_alternatives(table, [c])]
     rest = [c for c in others if c not in keys]
     item = rest.pop() if rest else None
@@ -140,7 +140,7 @@ def _products(table: Table, roles: Roles, options: Options, names: list[str]) ->
             return None
     roles = replace(roles, judge=[c for c in roles.judge[:1] if c in keys])
     note = f"products: one market for each {listing(table.headings(keys)) or 'table'}"
-    answered = np.zeros(len(table.groups(keys)[0]), dtype=bool)
+    answered = np.zeros(table.n_groups(keys), dtype=bool)
     return gather(
         table, roles, options, keys, item, np.zeros(len(table)), [], note, answered=answered
     )

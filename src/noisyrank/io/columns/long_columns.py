@@ -79,7 +79,7 @@ def items_within(table: Table, keys: list[int], others: list[int]) -> list[int]:
     sample, headed = table.take(slice(_SEARCHED_ROWS)), headed_items(table, others)
 
     def size(*columns: int) -> int:
-        return len(sample.groups(list(columns))[0])
+        return sample.n_groups(list(columns))
 
     def differs(column: int) -> bool:
         return is_discrete(table, column) and size(*keys, column) >= 0.99 * len(sample)

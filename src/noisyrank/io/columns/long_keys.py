@@ -23,18 +23,14 @@ _NUMBERING = re.compile("(id|no|nr|num|number)$")
 _FEW_COLUMNS = 8  # among more, only a column with a usual heading is tried with a second one
 
 
-def _n_groups(table: Table, columns: list[int]) -> int:
-    return len(table.groups(columns)[0])
-
-
 def is_key(table: Table, columns: list[int], item: int) -> bool:
     """Return whether these columns make rankings of several items with none twice."""
-    return _n_groups(table, columns) < len(table) == _n_groups(table, [*columns, item])
+    return table.n_groups(columns) < len(table) == table.n_groups([*columns, item])
 
 
 def _choices(table: Table, keys: list[list[int]]) -> list[tuple[str, str]]:
     return [
-        (hint(judge=table.headings(columns)), f"{_n_groups(table, columns):,} rankings")
+        (hint(judge=table.headings(columns)), f"{table.n_groups(columns):,} rankings")
         for columns in keys
     ]
 
@@ -45,7 +41,7 @@ def _may_identify(table: Table, column: int, item: int) -> bool:
     giver = words(heading)[:1] == ["from"]
     if not (is_identifier(heading) or giver or key(heading).removesuffix("id") in _EVENTS):
         return False
-    size = _n_groups(table, [column])
+    size = table.n_groups([column])
     return size == 1 or (size < len(table) and not key(heading).startswith(key(table.header[item])))
 
 
@@ -126,7 +122,7 @@ def _guess(table: Table, others: list[int], item: int, ranks: Array | None) -> l
     """Return the one column that identifies the rankings, or the likeliest if none does."""
     named = [column for column in others if _may_identify(table, column, item)]
     valid = [c for c in named or others if is_key(table, [c], item)]
-    if valid and _n_groups(table, valid) == min(_n_groups(table, [c]) for c in valid):
+    if valid and table.n_groups(valid) == min(table.n_groups([c]) for c in valid):
         return valid[:1]
     if valid:
         problem = "several columns could identify a ranking."
@@ -151,9 +147,9 @@ def key_columns(
     """Return the columns that identify a ranking, or stop if a judge seems to have made several."""
     keys = given or _guess(table, others, item, ranks)
     wider = [[*keys, column] for column in others if column not in keys]
-    if _n_groups(table, [*keys, item]) < len(table):
-        size = _n_groups(table, keys)
-        wider = [c for c in wider if is_key(table, c, item) and _n_groups(table, c) >= 1.1 * size]
+    if table.recurs([*keys, item]):
+        size = table.n_groups(keys)
+        wider = [c for c in wider if is_key(table, c, item) and table.n_groups(c) >= 1.1 * size]
         added = table.headings(columns[-1] for columns in wider)
         alike = len({table.groups(columns)[1].tobytes() for columns in wider}) == 1
         for columns, name in zip(wider, added, strict=True):

@@ -1,5 +1,6 @@
 """Cells that hold the names of items."""
 
+import itertools
 import re
 import unicodedata
 from collections import defaultdict
@@ -36,7 +37,8 @@ def check_missing(table: Table, options: Options) -> None:
     for value in sorted(missing_values(options)) if "missing" not in options.inherited else ():
         within = re.compile(rf"(?<![\w.-]){re.escape(value)}(?![\w.])", re.I)
         in_numbers = any((values == number(value)).any() for values in table.native.values())
-        if value and not (in_numbers or any(map(within.search, table.texts))):
+        ids = (text for column in table.ids for text in table.values(column))
+        if value and not (in_numbers or any(map(within.search, itertools.chain(table.texts, ids)))):
             raise table.error(f"--missing: no cell holds {value!r}.")
 
 

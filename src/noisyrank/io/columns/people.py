@@ -1,6 +1,7 @@
 """The column that says who answered, and the one that says how many did."""
 
 import re
+from typing import TypeAlias
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from noisyrank.data.arrays import Array, distinct_rows
 from noisyrank.io.tables.numbers import rank_numbers
 from noisyrank.io.tables.table import Table
 from noisyrank.io.tables.text import key
+
+Pairs: TypeAlias = tuple[Array, Array]
 
 _BEFORE = "(sys|human|llm|ai|model|mturk|amt|prolific|crowd|anon|anonymous|hashed|unique|id)?"
 _AFTER = "(model|llm)?(id|ids|no|nr|num|number|name|code|uid|pid|hash|key|idx|index)?"
@@ -37,28 +40,29 @@ def person_rank(heading: str) -> int | None:
     return next((rank for rank, people in enumerate(_PEOPLE) if people.fullmatch(name)), None)
 
 
-def find_judge(table: Table, columns: list[int], questions: Array | None = None) -> int | None:
+def _numbers_the_pairs(table: Table, column: int, pairs: Pairs) -> bool:
+    """Return whether there are several pairs, and a column's value always goes with one."""
+    questions = distinct_rows([np.minimum(*pairs), np.maximum(*pairs)])[1]
+    first, index = table.groups([column])
+    return bool(questions.any()) and len(distinct_rows([index, questions])[0]) == len(first)
+
+
+def find_judge(table: Table, columns: list[int], pairs: Pairs | None = None) -> int | None:
     """Return the column that says who answered, in a table with one answer in each row.
 
-    A bare "id" does if it recurs, unless it always goes with the same one of the `questions`.
+    A bare "id" does if it recurs, unless it always goes with the same one of the `pairs`.
     """
 
-    def n_values(column: int) -> int:
-        return len(table.groups([column])[0])
-
     def merit(column: int) -> tuple[bool, int | None, int, str]:
-        size, heading = n_values(column), table.header[column]
+        size, heading = table.n_groups([column]), table.header[column]
         return not 1 < size < len(table), person_rank(heading), -size, key(heading)
 
     filled = [column for column in columns if table.cells[:1000, column].any()]
     if people := [column for column in filled if person_rank(table.header[column]) is not None]:
         return min(people, key=merit)
     for column in set(table.named({"id"})) & set(filled):
-        first, index = table.groups([column])
-        varied = questions is not None and questions.min() < questions.max()
-        if varied and len(distinct_rows([index, questions])[0]) == len(first):
-            continue
-        if 1 < len(first) < np.count_nonzero(table.cells[:, column]):
+        recurs = 1 < table.n_groups([column]) < np.count_nonzero(table.cells[:, column])
+        if recurs and not (pairs and _numbers_the_pairs(table, column, pairs)):
             return column
     return None
 
@@ -84,5 +88,5 @@ def find_count(table: Table, columns: list[int], used: list[int], *, ballots: bo
     if ballots and _VOTES.fullmatch(key(table.header[column])):
         return column if whole else None
     serial = len(values) > 2 and (np.diff(np.sort(values)) == 1).all()
-    tallied = columns == found and len(table.groups(used)[0]) == len(table)
+    tallied = columns == found and table.n_groups(used) == len(table)
     return column if whole and tallied and not serial else None

@@ -13,7 +13,7 @@ from noisyrank.data.arrays import Array
 from noisyrank.data.rankings import TASKS, UNRANKED
 from noisyrank.errors import listing
 from noisyrank.io.columns.names import check_missing
-from noisyrank.io.columns.people import find_count, find_judge, speaks_of_repeats
+from noisyrank.io.columns.people import Pairs, find_count, find_judge, speaks_of_repeats
 from noisyrank.io.doubt import as_flag, only
 from noisyrank.io.options import Options
 from noisyrank.io.record import Record
@@ -129,11 +129,11 @@ class Roles:
         return replace(self, count=count)
 
     def fields(
-        self, table: Table, used: Collection[int], items: list[str], questions: Array | None = None
+        self, table: Table, used: Collection[int], items: list[str], pairs: Pairs | None = None
     ) -> dict[str, Any]:
         """Return the counts, weights, metadata and judge of the rows, for a constructor.
 
-        `questions` has a code for what each row showed.
+        `pairs` are the two items of each row, if it is a comparison.
         """
         if len(self.judge) > 1:
             raise table.error("--judge takes several columns only in a long table.")
@@ -146,13 +146,13 @@ class Roles:
         if not self.declined:
             self._warn_of_unused_amounts(table, others, items)
         judge = next((name for name, column in names.items() if column in self.judge), None)
-        found = None if self.judge or self.anonymous else find_judge(table, others, questions)
+        found = None if self.judge or self.anonymous else find_judge(table, others, pairs)
         if found is not None:
             judge = next(name for name, column in names.items() if column == found)
             table.notes.append(f"Column {judge!r} says who answered.")
             if (blank := table.cells[:, found] == 0).any():
                 table.warn(blank, f"Each row with no {judge!r} counts as another judge's")
-                labels = table.texts[table.codes(found)]
+                labels = table.strings(found)
                 labels[blank] = [f"unnamed, {table.where(row)}" for row in np.flatnonzero(blank)]
                 metadata[judge] = pd.Series(labels, dtype=object)
         if rest := [name for name, column in names.items() if column != found]:
@@ -162,6 +162,9 @@ class Roles:
             "weights": self.amounts(table, "weight"),
             "metadata": pd.DataFrame(metadata, index=range(len(table)), copy=False),
             "judge": judge,
+            "id_columns": tuple(
+                n for n, c in names.items() if c in table.ids and not table.recurs([c])
+            ),
         }
 
     def _warn_of_unused_amounts(self, table: Table, columns: list[int], items: list[str]) -> None:

@@ -161,7 +161,7 @@ def read_long(table: Table, roles: Roles, options: Options) -> Rankings:
     values = _values(table, value, is_rank, options)
     item = _item_column(table, roles, options, value, values == 1)
     if is_rank and options.best is None:
-        size = len(table.groups([item])[0])
+        size = table.n_groups([item])
         table.warn(values > size, f"Ranks above the {size:,} items were kept in order")
     values = placed_last(values, last)
     if not (named := without_nameless(table, item, values, options)).all():

@@ -69,7 +69,7 @@ def _credible(table: Table, options: Options, others: list[int], keys: list[int]
     if not keys:
         return bool(options.item or long_columns.headed_items(table, rest))
     headed = bool(options.judge) or any(names_a_set(table.header[column]) for column in keys)
-    return headed + bool(items) + (len(table.groups(keys)[0]) >= _LEAST_SETS) >= 2
+    return headed + bool(items) + (table.n_groups(keys) >= _LEAST_SETS) >= 2
 
 
 def _key_candidates(table: Table, columns: list[int]) -> list[int]:

@@ -54,11 +54,7 @@ def _columns(table: Table, roles: Roles, options: Options) -> dict[str, list[int
     spent = {column for columns in found.values() for column in columns} | set(players)
     keys = [c for c in free if c not in spent and names_a_set(table.header[c])]
     keys = [c for c in keys if not key(table.header[c]).startswith(("team", "player"))]
-    return found | {"judge": roles.judge or [c for c in keys if _recurs(table, [c])]}
-
-
-def _recurs(table: Table, columns: list[int]) -> bool:
-    return len(table.groups(columns)[0]) < len(table)
+    return found | {"judge": roles.judge or [c for c in keys if table.recurs([c])]}
 
 
 def _claims(table: Table, roles: Roles, options: Options) -> bool:
@@ -68,9 +64,9 @@ def _claims(table: Table, roles: Roles, options: Options) -> bool:
     if options.item or not all((found := _columns(table, roles, options)).values()):
         return False
     team, _, result, keys = found.values()
-    sides = len(table.groups(keys + team)[0])
-    several = len(table.groups(keys)[0]) < sides < len(table)
-    return several and sides == len(table.groups(keys + team + result)[0])
+    sides = table.n_groups(keys + team)
+    several = table.n_groups(keys) < sides < len(table)
+    return several and sides == table.n_groups(keys + team + result)
 
 
 def _points(table: Table, kind: str, column: int, options: Options) -> Array:
@@ -112,7 +108,7 @@ def read_long_teams(table: Table, roles: Roles, options: Options) -> Rankings | 
     table.refuse(differs, result, "differs from the result of a player of the same team.")
     points = pd.Series(points).groupby(side).max().to_numpy()
     players = table.codes(player)[np.argsort(side, kind="stable")]
-    labels = table.texts[table.codes(team)[first]]
+    labels = table.strings(team)[first]
     table, teams = table.take(first), Teams()
     names = line_ups(table, padded(table.name, players, np.bincount(side), fill=0), teams)
     table.native.pop(player, None)
@@ -132,7 +128,7 @@ def read_long_teams(table: Table, roles: Roles, options: Options) -> Rankings | 
         items, codes = item_codes(table, [player])
         margin = points[left] - points[right]
         size = len(left)
-        own = [c for c in roles.free(table) if len(table.groups([*keys, c])[0]) > size]
+        own = [c for c in roles.free(table) if table.n_groups([*keys, c]) > size]
         data = build_comparisons(
             table.take(left), roles, options, {player, team, result, *own}, note, items,
             codes[left, 0], codes[right, 0], results.by_margin(margin),

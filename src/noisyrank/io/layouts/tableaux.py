@@ -94,7 +94,7 @@ def _names(table: Table, roles: dict[str, int]) -> pd.DataFrame:
     named = given["candidate"]
     above = bare & ~named & ~given.get("frequency", np.False_)
     if "hidden" in roles:
-        names["hidden"] = table.texts[table.codes(roles["hidden"])]
+        names["hidden"] = table.strings(roles["hidden"])
         continues = ~named & given["hidden"] & (inputs == inputs[_latest(named)])
         continues &= np.cumsum(named) > 0
         forms = names[["input", "candidate"]]
@@ -136,7 +136,7 @@ def read_frame(table: Table) -> tuple[pd.DataFrame, bool]:
         if name in judges:
             columns[name] = _continued(table, column)[rows]
         elif _is_no_constraint(table, column):
-            columns[name] = table.texts[table.codes(column)][rows]
+            columns[name] = table.strings(column)[rows]
         else:
             columns[name] = _violations(table, column)[rows]
     return pd.DataFrame(columns), called_shares

@@ -5,7 +5,7 @@ import csv
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from noisyrank.errors import NoisyRankError, option
 from noisyrank.io.files import lines_of
@@ -50,8 +50,11 @@ def _find_delimiter(sample: str) -> str:
     return _NO_DELIMITER if _is_one_column(sample) or not merit(best)[0] else best
 
 
-def _batches(text: str, name: str, delimiter: str) -> Iterator[tuple[list[int], list[list[str]]]]:
-    reader = csv.reader(lines_of(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+def _batches(
+    texts: Iterable[str], name: str, delimiter: str
+) -> Iterator[tuple[list[int], list[list[str]]]]:
+    lines = itertools.chain.from_iterable(map(lines_of, texts))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
 
     spaces = f" If spaces separate the cells, pass {option('delimiter', 'space')}."
 
@@ -91,8 +94,8 @@ def _long_cells() -> Iterator[None]:
         csv.field_size_limit(before)
 
 
-def read_delimited(text: str, name: str, delimiter: str | None) -> Table:
-    """Return every row of a delimited text, the header among them."""
+def read_delimited(text: str, name: str, delimiter: str | None, rest: Iterable[str] = ()) -> Table:
+    """Return every row of a delimited text and of the `rest` of it, the header among them."""
     if declared := _DECLARATION.match(text):
         delimiter, text = delimiter or declared[1], text[declared.end() :]
     with _long_cells():
@@ -102,6 +105,6 @@ def read_delimited(text: str, name: str, delimiter: str | None) -> Table:
             raise NoisyRankError(f"--delimiter must be one character or 'tab', not {delimiter!r}.")
         opening = csv.reader(lines_of(text[:_SAMPLE]), delimiter=delimiter, skipinitialspace=True)
         check_width(name, len(next(opening, [])))  # before a huge line is split
-        table = from_rows(name, _batches(text, name, delimiter))
+        table = from_rows(name, _batches(itertools.chain([text], rest), name, delimiter))
     table.semicolons = delimiter == ";"
     return table

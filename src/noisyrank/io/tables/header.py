@@ -62,6 +62,8 @@ def _has_row_names(body: Table, header: list[str], width: int) -> bool:
     """Return whether every row starts with a name that has no heading, as R writes them."""
     if len(body) < 2 or (body.widths != width + 1).any() or not body.cells[:, width].any():
         return False
+    if 0 in body.ids:
+        return bool(body.cells[:, 0].all())
     names = body.distinct(0)
     plausible = len(names) > 4 or all(name.isdigit() or name in header for name in names)
     return len(names) == len(body) and plausible

@@ -145,7 +145,7 @@ def without_trials(table: Table, selected: Collection[str]) -> Table:
     if column is None or table.header[column] in selected:
         return table
     trials = table.convert(column, _is_trial, bool)
-    counts = Counter(table.texts[table.codes(column)[trials]])
+    counts = Counter(table.strings(column)[trials])
     found = ", ".join(f"{count:,} of status {status!r}" for status, count in counts.items())
     remedy = as_flag("where", f"{table.header[column]}={','.join(table.distinct(column))}")
     what = f"that Qualtrics marks as previews, tests or spam ({found}; {remedy} keeps them)"

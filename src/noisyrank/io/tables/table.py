@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,12 +18,14 @@ from noisyrank.data.selection import Names, split_names
 from noisyrank.errors import NoisyRankError, choose
 from noisyrank.io.options import MAX_COLUMNS
 from noisyrank.io.ragged import check_cells, padded
+from noisyrank.io.tables.ids import IdColumn, TextFile, id_columns
 from noisyrank.io.tables.text import cleaned, key
 
 UNSPELLED = 2**31 - 1
 """The code of a number that has not been turned into text."""
 
-_TEXTS_IN_HAND = 500_000  # a column of serial numbers must not grow one huge dictionary
+_TEXTS_IN_HAND = 500_000  # texts that seldom recur must not grow one huge dictionary
+_ROWS_BEFORE_IDS = 100_000  # a shorter table is not worth a file for its ids
 
 
 @dataclass
@@ -34,7 +36,8 @@ class Table:
     made by `take` share the lists of notes and warnings.
 
     A DataFrame's numbers become text only when a layout asks for their `codes`. Until then
-    `cells` tells only which of them are empty.
+    `cells` tells only which of them are empty. The same goes for a long file's `ids`, whose cells
+    also tell which of a column's rows are equal.
     """
 
     name: str
@@ -48,6 +51,7 @@ class Table:
     semicolons: bool = False
     native: dict[int, Array] = field(default_factory=dict)  # a DataFrame's columns of numbers
     unspelled: frozenset[int] = frozenset()
+    ids: dict[int, TextFile] = field(default_factory=dict)
     levels: dict[int, list[str]] = field(default_factory=dict)  # of ordered categories
     merges: list[tuple[int, int, int, int]] = field(default_factory=list)  # left, top, right, end
     data_lines: Array | None = None  # the lines of all the rows of data, before any was left out
@@ -84,34 +88,45 @@ class Table:
     def select(self, columns: list[int]) -> Table:
         """Return the table of some columns."""
         moved = {old: new for new, old in enumerate(columns)}
+
+        def kept(by_column: dict[int, Any]) -> dict[int, Any]:
+            return {moved[c]: value for c, value in by_column.items() if c in moved}
+
         return replace(
             self,
             cells=self.cells[:, columns],
             header=self.headings(columns),
-            labels={moved[c]: label for c, label in self.labels.items() if c in moved},
-            native={moved[c]: values for c, values in self.native.items() if c in moved},
-            levels={moved[c]: levels for c, levels in self.levels.items() if c in moved},
+            labels=kept(self.labels),
+            native=kept(self.native),
+            levels=kept(self.levels),
+            ids=kept(self.ids),
             unspelled=frozenset(moved[c] for c in self.unspelled if c in moved),
         )
 
-    def spell(self, columns: dict[int, pd.Series]) -> None:
+    def spell(self, columns: dict[int, pd.Series], clean: Callable[[str], str] = cleaned) -> None:
         """Put values of any type into some columns, as text."""
         coded = {column: labelled(values) for column, values in columns.items()}
-        texts = [cleaned(text) for _, labels in coded.values() for text in labels]
+        texts = [clean(text) for _, labels in coded.values() for text in labels]
         start = len(self.texts)
         merged, self.texts = pd.factorize(np.append(self.texts, np.array(texts, dtype=object)))
-        if not self.cells.flags.owndata:  # the table that this is a part of has other texts
+        if self.ids or not self.cells.flags.owndata:  # a table that shares them has other texts
             self.cells = self.cells.copy(order="F")
         for column, (codes, labels) in coded.items():
             self.cells[:, column] = merged[start : start + len(labels)].astype(np.int32)[codes]
             start += len(labels)
         self.unspelled -= set(columns)
+        self.ids = {column: file for column, file in self.ids.items() if column not in columns}
 
     def codes(self, columns: int | list[int]) -> Array:
         """Return the cells of some columns, as codes into `texts`."""
-        if waiting := self.unspelled.intersection(np.ravel(columns).tolist()):
-            self.spell({column: self.values(column) for column in sorted(waiting)})
+        if waiting := {*self.unspelled, *self.ids}.intersection(np.ravel(columns).tolist()):
+            self.spell({column: self.values(column) for column in sorted(waiting)}, clean=str)
         return self.cells[:, columns]
+
+    def strings(self, columns: int | list[int]) -> Array:
+        """Return the cells of some columns, as text."""
+        codes = self.codes(columns)  # which may add to `texts`
+        return self.texts[codes]
 
     def floats(self, columns: int | list[int]) -> Array | None:
         """Return a copy of some columns, if they are a DataFrame's numbers as it gave them."""
@@ -128,6 +143,8 @@ class Table:
         if (levels := self.levels.get(column)) is not None:
             codes = pd.Index(levels).get_indexer(self.texts)[self.cells[:, column]]
             return pd.Series(pd.Categorical.from_codes(codes, levels, ordered=True))
+        if column in self.ids:
+            return self.ids[column].of_codes(self.cells[:, column])
         values = self.native.get(column)
         values = self.texts[self.cells[:, column]] if values is None else values
         return pd.Series(values, dtype=values.dtype, copy=False)
@@ -143,6 +160,17 @@ class Table:
         parts = list(map(labels, columns))
         return distinct_rows(parts or [np.zeros(len(self), dtype=int)])
 
+    def n_groups(self, columns: list[int]) -> int:
+        """Return how many distinct values some columns have together."""
+        for column in self.ids.keys() & set(columns):
+            if (self.cells[1:, column] > self.cells[:-1, column]).all():
+                return len(self)
+        return len(self.groups(columns)[0])
+
+    def recurs(self, columns: list[int]) -> bool:
+        """Return whether two rows are alike in some columns."""
+        return self.n_groups(columns) < len(self)
+
     def row(self, row: int) -> list[str]:
         """Return the cells of one row."""
         return [self.text(row, column) for column in range(self.cells.shape[1])]
@@ -151,6 +179,8 @@ class Table:
         """Return one cell."""
         if column in self.unspelled:
             return as_text(self.native[column][row].item())
+        if column in self.ids:
+            return self.ids[column].text(self.cells[row, column])
         return str(self.texts[self.cells[row, column]])
 
     def headings(self, columns: Iterable[int]) -> list[str]:
@@ -240,32 +270,36 @@ def check_width(name: str, width: int) -> None:
         raise NoisyRankError(f"{name}: a row is over the limit of {MAX_COLUMNS:,} columns.")
 
 
-def from_codes(name: str, cells: Array, raw: Sequence[str], lines: Any, widths: Any) -> Table:
-    """Return the table whose cells are codes into `raw`, which starts with the empty text."""
-    merged, texts = pd.factorize(np.fromiter(map(cleaned, raw), object, len(raw)))
-    if len(texts) < len(raw):
-        cells = merged.astype(np.int32)[cells]
-    return Table(name, cells, texts, np.asarray(lines), np.asarray(widths))
-
-
 def from_rows(name: str, batches: Iterable[tuple[Iterable[int], list[list[str]]]]) -> Table:
     """Return the table of some batches of rows, each with its line numbers."""
     codes, lines, widths = array("i"), array("i"), array("i")
     raw, width = [""], 0
     known: defaultdict[str, int] = defaultdict(itertools.count(1).__next__)
+    ids: list[IdColumn] = []
     for numbers, rows in batches:
-        lengths = list(map(len, rows))
-        width = max(width, *lengths)
+        width = max(width, *map(len, rows))
         check_width(name, width)
         check_cells(name, len(widths) + len(rows), width)
         lines.extend(numbers)
-        widths.extend(lengths)
+        widths.extend(map(len, rows))
+        for column in ids:
+            column.take_from(rows)
         codes.fromlist(list(map(known.__getitem__, itertools.chain.from_iterable(rows))))
+        if len(widths) - len(rows) < _ROWS_BEFORE_IDS <= len(widths):
+            ids = id_columns(padded(name, codes, widths, fill=0), [*raw, *known])
         if len(known) > _TEXTS_IN_HAND:
             raw.extend(known)
             known.clear()
     raw.extend(known)
-    return from_codes(name, padded(name, codes, widths, fill=0), raw, lines, widths)
+    merged, texts = pd.factorize(np.fromiter(map(cleaned, raw), object, len(raw)))
+    cells = padded(name, codes, widths, fill=0)
+    if len(texts) < len(raw):
+        cells = merged.astype(np.int32)[cells]
+    repeating = [column.column for column in ids if not column.fill(cells)]
+    files = {column.column: column.file for column in ids}
+    table = Table(name, cells, texts, np.asarray(lines), np.asarray(widths), ids=files)
+    table.codes(repeating)  # such a column is like any other after all
+    return table
 
 
 def one_by_one(
