@@ -1,12 +1,13 @@
 """The errors and warnings that users see, and the checks of arguments that raise them."""
 
+import contextlib
 import difflib
 import math
 import numbers
 import re
 import shlex
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 
 on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
@@ -53,6 +54,15 @@ class NoisyRankError(ValueError):
 
 class NoisyRankWarning(UserWarning):
     """Something that changes how a result should be read. It also stays on the result."""
+
+
+@contextlib.contextmanager
+def prefixed(place: str | None) -> Iterator[None]:
+    """Say where a mistake that the block finds was made, if that is known."""
+    try:
+        yield
+    except NoisyRankError as error:
+        raise NoisyRankError(f"{place}: {error}" if place else str(error)) from None
 
 
 def is_interrupt(error: BaseException | None) -> bool:

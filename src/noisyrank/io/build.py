@@ -1,7 +1,7 @@
 """The last step of every layout: leaving out rows with no answer, and building the data."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,9 +11,11 @@ import pandas as pd
 from noisyrank.data.arrays import Array, frozen
 from noisyrank.data.comparisons import FIRST, SECOND, TIE, Comparisons
 from noisyrank.data.rankings import Rankings, feature_index
-from noisyrank.errors import NoisyRankError, listing
+from noisyrank.errors import listing, prefixed
 from noisyrank.io.columns.names import warn_of_odd_names
+from noisyrank.io.columns.results import Outcome
 from noisyrank.io.columns.roles import Roles
+from noisyrank.io.columns.sides import Contestants
 from noisyrank.io.columns.stored import stored_fields
 from noisyrank.io.doubt import NoOutcomeError, as_flag, hint
 from noisyrank.io.options import Options
@@ -23,6 +25,7 @@ from noisyrank.io.tables.text import key
 
 _WRITE_IN = re.compile(r"uwi|(undeclared|unresolved|unqualified)?writeins?\d*")
 _REAL_NAMES = ("na", "none")  # North America, and the option of choosing nothing
+_PER_ROW = ("chances", "margin", "grade", "tallies", "bundles")  # the arrays of an `Outcome`
 _UNANSWERED = {
     None: "that rank no item",
     "choice": "with no choice",
@@ -40,10 +43,8 @@ class Features(NamedTuple):
 
 def _construct(table: Table, note: str, constructor: Any, *arguments: Any, **fields: Any) -> Any:
     id_columns = fields.pop("id_columns")
-    try:
+    with prefixed(table.name):
         data = constructor(*arguments, **fields)
-    except NoisyRankError as error:
-        raise table.error(str(error)) from None
     lines = table.data_lines
     whole = lines is None or np.array_equal(lines, table.lines)
     return replace(
@@ -161,32 +162,20 @@ def build_comparisons(
     table: Table,
     roles: Roles,
     options: Options,
-    used: Collection[int],
     note: str,
-    items: list[str],
-    first: Array,
-    second: Array,
-    outcome: Array,
+    contestants: Contestants,
+    result: Outcome,
     *,
-    sides: tuple[str, str] | None = None,
     sided: bool = False,
-    tallies: Array | None = None,
-    chances: Array | None = None,
-    grades: Sequence[str] | None = None,
-    per_row: dict[str, Array] | None = None,
 ) -> Comparisons:
-    """Return the comparisons of a table, where a negative outcome is no response.
-
-    `sides` are the headings of the items' columns, `tallies` are counts that the layout itself
-    holds, and `chances` are outcomes that are given as the probability that the first wins.
-    `per_row` holds further fields of `Comparisons`, such as the margin.
-    """
-    per_row = dict(per_row or {})
+    """Return the comparisons of a table, where a negative outcome is no response."""
+    items, first, second, columns, sides = contestants
+    outcome, used = result.codes, columns + result.columns
+    per_row = {n: values for n in _PER_ROW if (values := getattr(result, n)) is not None}
     if options.asked:
         per_row["answered"] = outcome >= 0
         outcome = np.where((outcome < 0) & (first >= 0) & (second >= 0), TIE, outcome)
-        chances = None if chances is None else np.nan_to_num(chances, nan=0.5)
-    if tallies is None:
+    if result.tallies is None:
         roles = roles.with_count(table, used, ballots=False)
     silent, same = outcome < 0, (first == second) & (first >= 0)
     idle = np.zeros(len(table), dtype=bool)
@@ -213,7 +202,6 @@ def build_comparisons(
         items, renumbered = without_items(items, _absent(items, first[kept], second[kept]))
         first, second = renumbered[first[kept]], renumbered[second[kept]]
         table, outcome = table.take(kept), outcome[kept]
-        tallies, chances = (None if part is None else part[kept] for part in (tallies, chances))
         per_row = {name: values[kept] for name, values in per_row.items()}
     chosen = [  # a judge who was shown an item called NA, and chose it, vouches for it
         item.casefold()
@@ -225,8 +213,10 @@ def build_comparisons(
     warn_of_odd_names(table, items, chosen)
     _note_scenes(table)
     fields = roles.fields(table, used, items, (first, second))
-    if tallies is not None:
-        fields["counts"] = tallies
+    fields["counts"], chances = (
+        per_row.pop("tallies", fields["counts"]),
+        per_row.pop("chances", None),
+    )
     if fields["counts"] is not None and (fields["counts"] % 1).any():
         table.warnings.append(
             "Some counts are not whole numbers. Standard errors take them for numbers of "
@@ -236,7 +226,7 @@ def build_comparisons(
         table, note, Comparisons.from_codes, items, first, second, outcome, sided=sided, **fields
     )
     further: dict[str, Any] = {name: frozen(values) for name, values in per_row.items()}
-    further |= {"grades": tuple(grades)} if grades else {}
+    further |= {"grades": tuple(result.grades)} if result.grades else {}
     further |= stored_fields(table, roles.further, items, first, second)
     data = replace(data, sides=sides, **further)
-    return data if chances is None else data.won_with(chances)
+    return data if chances is None else data.won_with(np.nan_to_num(chances, nan=0.5))

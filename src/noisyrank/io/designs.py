@@ -103,10 +103,10 @@ def _version_column(table: Table, question: str | None) -> int:
 def _answer_columns(table: Table, options: Options) -> dict[int | str, list[int]]:
     """Return the columns of the best and any worst, by the column of their set or by its name."""
     if sets := table.named(_SETS):
-        best, worst = options.best_column or options.winner, options.worst_column
-        ends = [table.column(best, "--best-column")] if best else table.named(_BEST)
+        ends = table.given(options, "best_column") or table.given(options, "winner")
+        ends = ends or table.named(_BEST)
         if len(ends) == 1:
-            ends += [table.column(worst, "--worst-column")] if worst else table.named(_WORST)[:1]
+            ends += table.given(options, "worst_column") or table.named(_WORST)[:1]
             return {sets[0]: ends}
     found: dict[int | str, dict[bool, int]] = {}
     for column, heading in enumerate(table.header):
@@ -208,10 +208,9 @@ def _places(table: Table, shown: Shown, replies: list[_Reply]) -> tuple[list[lis
 
 
 def _person_column(table: Table, version: int, spent: list[int], options: Options) -> int | None:
-    if options.judge:
-        return table.columns(options.judge, "--judge")[0]
     others = [column for column in range(len(table.header)) if column not in (version, *spent)]
-    named = table.named({"sysrespnum"}) or [c for c in others if is_identifier(table.header[c])]
+    named = table.given(options, "judge") or table.named({"sysrespnum"})
+    named = named or [c for c in others if is_identifier(table.header[c])]
     return named[0] if named else version if key(table.header[version]) == "judge" else None
 
 
@@ -228,15 +227,8 @@ def with_design(table: Table, design: Table, options: Options) -> tuple[Table, O
     elif offers_none:
         alternatives = alternatives.assign(none=0).reindex(range(none + 1)).fillna({"none": 1})
     rows = [
-        (
-            reply.row,
-            serial + 1,
-            reply.label,
-            place + 1,
-            (place == ends[0]) - (place in ends[1:]),
-            row,
-        )
-        for serial, (reply, ends) in enumerate(zip(replies, places, strict=True))
+        (reply.row, serial, reply.label, place + 1, (place == best) - (place in worst), row)
+        for serial, (reply, (best, *worst)) in enumerate(zip(replies, places, strict=True), 1)
         for place, row in enumerate([*reply.shown, none] if offers_none else reply.shown)
     ]
     long = pd.DataFrame(rows, columns=["row", "answer", "set", "concept", "chosen", "alternative"])

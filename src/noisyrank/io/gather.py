@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 
 from noisyrank.data.arrays import Array, distinct_rows
-from noisyrank.data.cells import is_blank, typed
+from noisyrank.data.cells import is_blank
 from noisyrank.data.rankings import Rankings
 from noisyrank.errors import listing
 from noisyrank.io.build import Features, build_rankings
 from noisyrank.io.columns.availability import availability_column, not_on_offer
 from noisyrank.io.columns.finishing import placed_last
 from noisyrank.io.columns.long_keys import names_a_question
-from noisyrank.io.columns.names import item_codes, missing_values
+from noisyrank.io.columns.names import cells_among, item_codes, missing_values
 from noisyrank.io.columns.opt_out import LongRows, with_none
 from noisyrank.io.columns.people import find_judge
-from noisyrank.io.columns.roles import Roles, distinct_headings
+from noisyrank.io.columns.roles import Roles, typed_frame
 from noisyrank.io.columns.stored import stored_teams
 from noisyrank.io.options import Options
 from noisyrank.io.ragged import padded
@@ -66,8 +66,8 @@ def without_nameless(table: Table, item: int, values: Array, options: Options) -
     """Return which rows name an item. One that has a rank must, unless --missing names it."""
     nameless = table.cells[:, item] == 0
     table.refuse(nameless & ~np.isnan(values), item, "names no item.")
-    if missing := {value for value in missing_values(options) if not value.lstrip("-").isdigit()}:
-        nameless |= table.convert(item, lambda text: text.casefold() in missing, bool)
+    missing = {value for value in missing_values(options) if not value.lstrip("-").isdigit()}
+    nameless |= cells_among(table, item, missing)
     table.warn(nameless, "Left out rows with no item")
     if nameless.all():
         raise table.error("no row ranks any item.")
@@ -150,15 +150,12 @@ def gather(
     if (players := roles.further.get(LINE_UP)) is not None:
         teams, used = stored_teams(table, players, items, codes), [*used, players]
     varying = _varying(table, roles, options, used + keys, first[index])
-    names = distinct_headings(table, varying).items()
-    columns = {name: typed(table.values(c), table.decimal_mark) for name, c in names}
     if answered is None:
         answered = np.bincount(index, ~np.isnan(values)) > 0
         values = np.where(answered[index], values, 0)
     if not answered.any():
         roles = replace(roles, unranked="unknown")
-    frame = pd.DataFrame(columns, index=range(len(table)), copy=False)
-    shown = LongRows(items, index, codes, values, frame, answered)
+    shown = LongRows(items, index, codes, values, typed_frame(table, varying), answered)
     if not tidy:
         shown = _on_offer(table, roles, options, used + keys, shown)
     unmarked = np.zeros(len(first), dtype=bool) if unmarked is None else unmarked

@@ -7,13 +7,13 @@ from typing import Any
 
 from noisyrank.data.cells import as_text
 from noisyrank.data.observations import item_names
-from noisyrank.errors import NoisyRankError
+from noisyrank.errors import NoisyRankError, prefixed
 from noisyrank.io.files import PathLike, extension, lines_of, read_text
 from noisyrank.io.tables.delimited import read_delimited
 from noisyrank.io.tables.text import key, normalised, vocabulary
 
 _DELIMITERS = {"csv": ",", "tsv": "\t"}
-_HEADINGS = vocabulary("item items name names id model models candidate candidates")
+NAME_HEADINGS = vocabulary("item items name names id model models candidate candidates")
 
 
 def _lines(path: PathLike, encoding: str | None) -> list[str]:
@@ -22,7 +22,7 @@ def _lines(path: PathLike, encoding: str | None) -> list[str]:
     if (delimiter := _DELIMITERS.get(extension(path))) is None:
         return list(filter(None, map(normalised, lines_of(text))))
     # Only a heading tells what the delimiter is: without one, a name may hold any mark.
-    headed = key(re.split(r"[,;\t|\r\n]", text.lstrip(), maxsplit=1)[0]) in _HEADINGS
+    headed = key(re.split(r"[,;\t|\r\n]", text.lstrip(), maxsplit=1)[0]) in NAME_HEADINGS
     several = headed and re.match(r"\s*[^\r\n]*[,;\t|]", text)
     table = read_delimited(text, str(path), None if several else delimiter)
     table = table.take(table.cells.any(axis=1))
@@ -35,16 +35,14 @@ def _lines(path: PathLike, encoding: str | None) -> list[str]:
 
 def listed_items(items: PathLike | Iterable[Any], encoding: str | None = None) -> dict[str, Any]:
     """Return each item by its name, which is spelled as it would be read from a table."""
-    where = ""
+    where = None
     if isinstance(items, str | os.PathLike):
-        where, items = f"{items}: ", _lines(items, encoding)
+        where, items = str(items), _lines(items, encoding)
     if not isinstance(items, Iterable) or getattr(items, "ndim", 1) != 1:
         raise NoisyRankError("--items must be a list of names, or a file with one on each line.")
     things = sorted(items, key=as_text) if isinstance(items, set | frozenset) else list(items)
     names = [normalised(as_text(thing)) for thing in things]
-    if "" in names:
-        raise NoisyRankError(f"{where}Item {names.index('') + 1} has no name.")
-    try:
+    with prefixed(where):
+        if "" in names:
+            raise NoisyRankError(f"Item {names.index('') + 1} has no name.")
         return dict(zip(item_names(names) if names[1:] else names, things, strict=True))
-    except NoisyRankError as error:
-        raise NoisyRankError(f"{where}{error}") from None

@@ -11,7 +11,7 @@ from noisyrank.data.arrays import Array
 from noisyrank.data.cells import labelled, typed
 from noisyrank.data.observations import Observations
 from noisyrank.errors import listing
-from noisyrank.io.columns.roles import distinct_headings
+from noisyrank.io.columns.roles import distinct_headings, typed_frame
 from noisyrank.io.tables.table import Table
 
 Data = TypeVar("Data", bound=Observations)
@@ -19,10 +19,9 @@ Data = TypeVar("Data", bound=Observations)
 
 def _names(table: Table, what: str) -> pd.Index:
     """Return the first column, which must name each item or judge once."""
-    cells = table.codes(0)
-    table.refuse(cells == 0, 0, f"names no {what}.")
-    table.refuse(pd.Series(cells).duplicated().to_numpy(), 0, f"repeats an earlier {what}.")
-    return pd.Index(table.texts[cells], dtype=object, name=table.header[0] or None)
+    table.refuse(table.cells[:, 0] == 0, 0, f"names no {what}.")
+    table.refuse(table.repeated([0]), 0, f"repeats an earlier {what}.")
+    return pd.Index(table.strings(0), dtype=object, name=table.header[0] or None)
 
 
 def other_columns(table: Table) -> dict[str, int]:
@@ -39,11 +38,7 @@ def with_item_table(data: Data, table: Table) -> Data:
             f"the item table's first column, {table.header[0]!r}, lacks {listing(absent)}."
             + (f" The nearest to {absent[0]!r} is {near[0]!r}." if near else "")
         )
-    columns = {
-        name: typed(table.values(column), table.decimal_mark)
-        for name, column in other_columns(table).items()
-    }
-    frame = pd.DataFrame(columns, index=range(len(table))).set_axis(names)
+    frame = typed_frame(table, list(range(1, len(table.header)))).set_axis(names)
     return replace(data, item_table=frame, warnings=(*data.warnings, *table.warnings))
 
 

@@ -10,7 +10,7 @@ from noisyrank.data.cells import SPREADSHEET_ERROR
 from noisyrank.data.comparisons import Comparisons
 from noisyrank.data.rankings import Rankings
 from noisyrank.data.selection import Condition, conditions, meeting, selection_note
-from noisyrank.errors import NoisyRankError, choose
+from noisyrank.errors import NoisyRankError, choose, prefixed
 from noisyrank.io import joins
 from noisyrank.io.columns.names import spelling_warnings
 from noisyrank.io.designs import with_design
@@ -110,7 +110,7 @@ def _from_sheets(sheets: dict[str, Table], name: str | None, read: Callable[[Tab
 
 def _selected(table: Table, where: Any, later: list[str]) -> tuple[Table, list[Condition]]:
     """Return the rows that meet the conditions, and those that wait for the `later` columns."""
-    try:
+    with prefixed(f"{table.name}: --where"):
         wanted = [] if where is None else conditions(where, table.header + later)
         ready = [condition for condition in wanted if condition.column in table.header]
         if ready:
@@ -119,8 +119,6 @@ def _selected(table: Table, where: Any, later: list[str]) -> tuple[Table, list[C
             )
             table.notes.append(selection_note(ready, int(kept.sum()), len(table)))
             table = table.take(kept)
-    except NoisyRankError as error:
-        raise table.error(f"--where: {error}") from None
     table = without_trials(
         table, [condition.column for condition in ready if condition.sign == "="]
     )

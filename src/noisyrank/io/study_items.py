@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from noisyrank.errors import NoisyRankError, listing
+from noisyrank.errors import NoisyRankError, listing, prefixed
 from noisyrank.io.files import extension, read_text
 from noisyrank.io.grids import side_table
-from noisyrank.io.item_list import listed_items
+from noisyrank.io.item_list import NAME_HEADINGS, listed_items
 from noisyrank.io.tables.table import Table
 from noisyrank.io.tables.text import key, vocabulary
 
@@ -32,7 +32,6 @@ _MEDIA_TYPES = {  # the system's own list differs between machines
     ".ogv": "video/ogg",
     ".pdf": "application/pdf",
 }
-_NAME_HEADINGS = vocabulary("item items name names id model models candidate candidates")
 _TEXT_HEADINGS = vocabulary("text content body essay response answer description")
 _FILE_HEADINGS = vocabulary("file filename path image picture audio sound video pdf")
 _RESERVED = vocabulary("judge version set task concept item choice chosen")
@@ -52,7 +51,7 @@ def _table(source: Any, encoding: str | None) -> Table | None:
 
 
 def _names(source: Any, table: Table | None, encoding: str | None) -> list[str]:
-    if table is None or not (named := table.named(_NAME_HEADINGS)):
+    if table is None or not (named := table.named(NAME_HEADINGS)):
         return list(listed_items(source, encoding))
     table.refuse(table.codes(named[0]) == 0, named[0], "names no item.")
     return list(listed_items(table.strings(named[0])))
@@ -75,10 +74,8 @@ def items_or_attributes(source: Any, encoding: str | None) -> list[str] | dict[s
     for name, levels in source.items():
         if key(str(name)) in _RESERVED:
             raise NoisyRankError(f"A design has its own use for {name!r}. Rename that attribute.")
-        try:
+        with prefixed(f"The levels of {name!r}"):
             attributes[str(name)] = [] if isinstance(levels, str) else list(listed_items(levels))
-        except NoisyRankError as error:
-            raise NoisyRankError(f"The levels of {name!r}: {error}") from None
         if len(attributes[str(name)]) < 2:
             raise NoisyRankError(f"The attribute {name!r} needs at least two levels.")
     return attributes or []
@@ -146,7 +143,7 @@ def exhibits(source: Any, encoding: str | None) -> tuple[dict[str, Exhibit], lis
         return {name: Exhibit(name) for name in names}, warnings
     if len(columns) > 1 and len(columns := table.named({"text", "file"})) != 1:
         raise table.error("several columns could be shown. Head just one of them 'text' or 'file'.")
-    used = [(table.named(_NAME_HEADINGS) or [0])[0], columns[0]]
+    used = [(table.named(NAME_HEADINGS) or [0])[0], columns[0]]
     table.refuse(table.codes(used) == 0, used, "leaves an item without its name or content.")
     names, cells = table.strings(used).T
     folder = Path(source).parent if is_path else Path()

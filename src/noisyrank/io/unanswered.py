@@ -18,8 +18,9 @@ from noisyrank.io.columns.families import (
     suffixed_families,
 )
 from noisyrank.io.columns.long_keys import key_columns, names_a_set
-from noisyrank.io.columns.names import NO_RESPONSE, repeats_a_name
+from noisyrank.io.columns.names import repeats_a_name
 from noisyrank.io.columns.questions import has_clear_question, has_readable_question
+from noisyrank.io.columns.results import Outcome
 from noisyrank.io.columns.roles import Roles
 from noisyrank.io.columns.sides import are_contestants, choose_sides
 from noisyrank.io.doubt import NoOutcomeError, UnrecognisedError, only
@@ -39,24 +40,14 @@ def _duels(table: Table, roles: Roles, options: Options) -> Comparisons | None:
     if not found or options.item or options.columns:
         return None
     sides = choose_sides(table, found)
-    used, silent = sides.first + sides.second, np.full(len(table), NO_RESPONSE, dtype=np.int8)
-    note = f"pairs with no outcome: {listing(table.headings(used))}"
-    return build_comparisons(
-        table,
-        roles,
-        options,
-        used,
-        note,
-        *sides.contestants(table),
-        silent,
-        sided=True,
-        sides=sides.headings(table),
-    )
+    note = f"pairs with no outcome: {listing(table.headings(sides.columns))}"
+    met, result = sides.contestants(table), Outcome.unanswered(table)
+    return build_comparisons(table, roles, options, note, met, result, sided=True)
 
 
 def _shown(table: Table, free: list[int], options: Options) -> ColumnFamily | None:
-    if options.columns:
-        return family_of(table, table.columns(options.columns, "--columns"))
+    if listed := table.given(options, "columns"):
+        return family_of(table, listed)
     found = [
         family
         for family in numbered_families(table, free)
@@ -66,15 +57,10 @@ def _shown(table: Table, free: list[int], options: Options) -> ColumnFamily | No
     return min(found, key=lambda family: holds_numbers(table, family.columns[0]), default=None)
 
 
-def _sets(
-    table: Table, roles: Roles, options: Options, family: ColumnFamily, headed: bool
-) -> Rankings:
-    if headed:
-        items, codes = family.marks, np.tile(np.arange(len(family.marks)), (len(table), 1))
-    else:
-        items, codes = family.shown(table)
+def _sets(table: Table, roles: Roles, options: Options, family: ColumnFamily) -> Rankings:
+    items, codes = family.shown(table)
     note = f"sets with no outcome: {listing(table.headings(family.columns), 6)}"
-    used = [] if headed else family.columns
+    used = [] if family.headed else family.columns
     codes[absent_cells(table, family.marks, np.zeros(codes.shape, dtype=bool), options)] = -1
     levels, answered = np.zeros(codes.shape), np.zeros(len(table), dtype=bool)
     return build_rankings(
@@ -89,10 +75,8 @@ def _long(table: Table, roles: Roles, options: Options) -> Rankings | None:
     numbered = long_columns.numbered_alternatives(table, free)
     named = [c for c in named if c not in numbered and table.recurs([c])]
     named = [] if "judge" in options.inherited else named
-    headed = long_columns.headed_items(table, free)
-    if options.item:
-        item: int | None = table.column(options.item, "--item")
-    elif headed:
+    item: int | None
+    if headed := table.given(options, "item") or long_columns.headed_items(table, free):
         item = only(table, headed, "the items", "item")
     else:
         item = long_columns.item_within(table, roles.judge + named, sorted({*free} - {*named}))
@@ -106,10 +90,7 @@ def _long(table: Table, roles: Roles, options: Options) -> Rankings | None:
             keys = key_columns(table, keys, others, item, None)
     roles = replace(roles, judge=roles.judge[:1])
     note = f"sets with no outcome: one for each {listing(table.headings(keys)) or 'table'}"
-    answered = np.zeros(table.n_groups(keys), dtype=bool)
-    return gather(
-        table, roles, options, keys, item, np.zeros(len(table)), [], note, answered=answered
-    )
+    return gather(table, roles, options, keys, item, np.full(len(table), np.nan), [], note)
 
 
 def _products(table: Table, roles: Roles, options: Options, names: list[str]) -> Rankings | None:
@@ -140,10 +121,7 @@ def _products(table: Table, roles: Roles, options: Options, names: list[str]) ->
             return None
     roles = replace(roles, judge=[c for c in roles.judge[:1] if c in keys])
     note = f"products: one market for each {listing(table.headings(keys)) or 'table'}"
-    answered = np.zeros(table.n_groups(keys), dtype=bool)
-    return gather(
-        table, roles, options, keys, item, np.zeros(len(table)), [], note, answered=answered
-    )
+    return gather(table, roles, options, keys, item, np.full(len(table), np.nan), [], note)
 
 
 def _holds_rankings(
@@ -181,7 +159,7 @@ def read_questions(table: Table, options: Options) -> Rankings | Comparisons:
     if layout is PAIRS or not (lacks_answers(options) or (shown and len(shown.columns) > 2)):
         data = _duels(table, roles, options)
     if data is None and shown and not options.item:
-        data = _sets(table, open_roles, options, shown, headed=False)
+        data = _sets(table, open_roles, options, shown)
     described = max(suffixed_families(table, free), key=lambda f: len(f.columns), default=None)
     long = (
         lacks_answers(options)
@@ -192,7 +170,7 @@ def read_questions(table: Table, options: Options) -> Rankings | Comparisons:
     if data is None and long:
         data = _long(table, open_roles, options)
     if data is None and described:
-        data = _sets(table, open_roles, options, described, headed=True)
+        data = _sets(table, open_roles, options, replace(described, headed=True))
     if data is None:
         return read_as(recognise(table, roles, options), table, roles, options)
     name = "pairs" if isinstance(data, Comparisons) else "choice"

@@ -13,7 +13,7 @@ _BESIDE = vocabulary("is was item option alt alternative")
 
 def end_columns(table: Table, columns: list[int]) -> list[list[int]]:
     """Return the pairs of columns that are headed as a best and a worst."""
-    return [pair.first + pair.second for pair in paired_columns(table, columns, _ENDS)]
+    return [pair.columns for pair in paired_columns(table, columns, _ENDS)]
 
 
 def answer_options(table: Table, columns: list[int]) -> dict[str, str]:
@@ -25,10 +25,8 @@ def answer_columns(table: Table, free: list[int], options: Options) -> list[list
     """Return each answer that the options or the headings name: a best and a worst, or a choice."""
     if options.best_column:
         options.refuse(["winner"], "--best-column")
-    if best := options.best_column or options.winner:
-        columns = [table.column(best, "--best-column" if options.best_column else "--winner")]
-        if options.worst_column:
-            columns.append(table.column(options.worst_column, "--worst-column"))
+    if best := table.given(options, "best_column") or table.given(options, "winner"):
+        columns = best + table.given(options, "worst_column")
         if len(set(columns)) < len(columns):
             raise table.error("--best-column and --worst-column name the same column.")
         return [columns]

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from noisyrank.data.arrays import Array
-from noisyrank.io.columns.names import item_codes
+from noisyrank.io.columns.names import item_codes, repeats_in_rows
 from noisyrank.io.options import Options
 from noisyrank.io.tables.table import Table
 from noisyrank.io.tables.text import key
@@ -13,16 +13,6 @@ from noisyrank.io.tables.text import key
 _EMPTY = {"undervote", "undervotes", "skipped", "noranking"}
 _NO_NAME = {"-", "-99", "N/A", "n/a", "<NA>", "NaN", "nan"}
 _OVERVOTE = {"overvote", "overvotes"}
-
-
-def _repeats_in_rows(codes: Array) -> Array:
-    """Return which cells repeat an item that stands earlier in their row."""
-    order = np.argsort(codes, axis=1, kind="stable")
-    ascending = np.take_along_axis(codes, order, axis=1)
-    again = np.zeros(codes.shape, dtype=bool)
-    same = (ascending[:, 1:] == ascending[:, :-1]) & (ascending[:, 1:] >= 0)
-    np.put_along_axis(again, order[:, 1:], same, axis=1)
-    return again
 
 
 def _fillers(table: Table, columns: list[int], texts: list[str]) -> set[str]:
@@ -78,7 +68,7 @@ def ballot_codes(table: Table, columns: list[int], options: Options) -> tuple[li
     if joined:
         rule += f", counting cells that join several names, such as {joined[0][:60]!r}"
     table.warn(spoiled.any(axis=1), rule)
-    again = _repeats_in_rows(codes)
+    again = repeats_in_rows(codes)
     table.warn(again.any(axis=1), "A repeated name kept only its first place")
     codes[again] = -1
     return items, codes

@@ -10,10 +10,7 @@ from noisyrank.io.columns import grades, outcomes, results
 from noisyrank.io.columns.headings import WINNERS
 from noisyrank.io.columns.names import without_missing
 from noisyrank.io.columns.results import Offer, Outcome
-from noisyrank.io.columns.sides import (
-    UNMARKED,
-    Sides,
-)
+from noisyrank.io.columns.sides import UNMARKED, Sides
 from noisyrank.io.doubt import NoOutcomeError, as_flag, doubt, hint, only
 from noisyrank.io.options import Options
 from noisyrank.io.tables.table import Table
@@ -29,28 +26,33 @@ def flag_columns(table: Table, free: list[int], sides: Sides) -> dict[int, int]:
     return flags | {c: outcomes.TIES[key(table.header[c])] for c in table.named(outcomes.TIES)}
 
 
+def _is_coded(options: Options) -> bool:
+    """Return whether the options speak of a column of codes."""
+    return options.left_wins is not None or bool(options.tie)
+
+
 def _of_column(table: Table, column: int, sides: Sides, options: Options) -> Outcome:
     """Return the outcomes of one column: winners, scorelines or probabilities."""
     without_missing(table, [column], options)
     contestants = sides.contestants(table)
-    coded = options.left_wins is not None or options.tie
     if options.grades:
         options.refuse(["left_wins", "tie"], "--grades")
         return results.from_grades(
             table, column, *grades.from_listed(table, column, options.grades)
         )
-    if not set(contestants[0]).issuperset(table.sample(200).distinct(column)):
-        if not coded and (leads := grades.leads(table, column, sides, contestants[0])):
+    named = set(contestants.items).issuperset(table.sample(200).distinct(column))
+    if not (named or _is_coded(options)):
+        if leads := grades.leads(table, column, sides, contestants.items):
             return results.from_grades(table, column, *grades.from_leads(table, column, leads))
-        if not coded and results.holds_preferences(table, column):
+        if results.holds_preferences(table, column):
             return results.from_preferences(table, column)
-        scale = [] if coded else grades.numbered_scale(table, column)
-        if scale and len(set(map(str, scale)) & set(contestants[0])) < 2:
+        scale = grades.numbered_scale(table, column)
+        if scale and len(set(map(str, scale)) & set(contestants.items)) < 2:
             raise grades.scale_doubt(table, column, sides, scale)
-        if results.holds_scorelines(table, column) and not coded:
+        if results.holds_scorelines(table, column):
             return results.from_scores(table, [column], options)
-        if results.holds_chances(table, column):
-            return results.from_chances(table, column, sides, options)
+    if not named and results.holds_chances(table, column):
+        return results.from_chances(table, column, sides, options)
     return Outcome(outcomes.from_winner(table, column, sides, contestants, options), [column])
 
 
@@ -66,14 +68,14 @@ def _no_outcome(table: Table, sides: Sides, problem: str, offers: list[Offer]) -
             f"{listing(table.header, 20)}."
         )
         if sides.marks[0] in ("?", "1", "a"):
-            one, two = table.headings(sides.first + sides.second)[:2]
+            one, two = table.headings(sides.columns)[:2]
             problem += f" If {one!r} always holds the winner, pass {hint(winner=one, loser=two)}."
     return doubt(table, problem, choices, NoOutcomeError)
 
 
 def _of_offers(table: Table, offers: list[Offer], sides: Sides, options: Options) -> Outcome:
     """Return the one result on offer. Results that agree in every row are one."""
-    if options.left_wins is not None or options.tie:  # these speak of a column of codes
+    if _is_coded(options):
         offers = [replace(o, merit=o.merit or 1) for o in offers if o.option == "winner"]
     merit = max((offer.merit for offer in offers), default=0)
     offers = [offer for offer in offers if offer.merit == merit]
@@ -98,9 +100,9 @@ def find_outcome(
     """Return the outcome that the options name, or else the headings, or else the cells."""
     if options.scores:
         options.refuse(["winner", "left_wins", "tie", "grades"], "--scores")
-        return results.from_scores(table, table.columns(options.scores, "--scores"), options)
+        return results.from_scores(table, table.given(options, "scores"), options)
     if options.grades:
-        sample, own = table.sample(), sides.first + sides.second
+        sample, own = table.sample(), sides.columns
         graded = [
             c for c in free if c not in own and grades.holds_listed(sample, c, options.grades)
         ]
@@ -115,12 +117,11 @@ def find_outcome(
     columns = list(flags) or [int(winner or 0)]
     # A vague heading, or flags that can't mark a draw, give way to the scores of a match.
     vague = TIE not in flags.values() if flags else columns[0] in table.named(WINNERS[2])
-    told = options.winner or options.tie or options.left_wins is not None
+    told = options.winner or _is_coded(options)
     offers = results.on_offer(table, free, sides) if vague and not told else []
     scores = [offer for offer in offers if offer.option == "scores" and offer.merit]
     try:
-        coded = options.left_wins is not None or options.tie
-        if not flags or coded or results.holds_chances(table, columns[0]):
+        if not flags or _is_coded(options) or results.holds_chances(table, columns[0]):
             return _of_column(table, columns[0], sides, options)
     except NoisyRankError:
         if not scores or scores[0].columns == columns:

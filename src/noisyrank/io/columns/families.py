@@ -24,9 +24,12 @@ class ColumnFamily:
     stem: str
     columns: list[int]
     marks: list[str]
+    headed: bool = False  # the items are the marks, and the cells only describe them
 
     def shown(self, table: Table) -> tuple[list[str], Array]:
-        """Return the items that the cells name, and each cell's item or -1. "None" is an item."""
+        """Return the items shown, and each cell's item or -1. "None" is an item."""
+        if self.headed:
+            return self.marks, np.tile(np.arange(len(self.marks)), (len(table), 1))
         blanks = {t for t in table.distinct(self.columns) if is_blank(t) and key(t) != "none"}
         return item_codes(table, self.columns, blanks)
 

@@ -156,8 +156,7 @@ def key_columns(
             if alike and (names_a_set(name) or names_a_question(name) or is_background(name)):
                 return columns
         if wider:
-            first, index = table.groups([*keys, item])
-            row = (first[index] != np.arange(len(table))).argmax()
+            row = table.repeated([*keys, item]).argmax()
             problem = (
                 f"{table.where(row)} repeats a judge and an item, so one column does not "
                 "identify a ranking."

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
+import pandas as pd
 
 from noisyrank.data.arrays import Array
 from noisyrank.data.cells import as_text, is_blank, number
@@ -64,11 +65,18 @@ def check_values(
             )
 
 
+def cells_among(table: Table, columns: int | list[int], values: set[str]) -> Array:
+    """Return which cells of some columns hold one of some values in lower case."""
+    if not values:
+        return np.zeros((len(table), *np.shape(columns)), dtype=bool)
+    return table.convert(columns, lambda text: text.casefold() in values, bool)
+
+
 def without_missing(table: Table, columns: list[int], options: Options) -> None:
     """Empty the cells of these columns that --missing names."""
     if missing := missing_values(options):
-        gone = table.convert(columns, lambda text: text.casefold() in missing, bool)
-        table.cells[:, columns] = np.where(gone, 0, table.cells[:, columns])
+        gone = cells_among(table, columns, missing)
+        table.cells[:, columns] *= ~gone
 
 
 def names_in(texts: list[str]) -> dict[str, str]:
@@ -89,10 +97,24 @@ def item_codes(
     found = {table.texts[code]: code for code in np.flatnonzero(present) if code}
     names = names_in([text for text in found if text not in skipped])
     items = in_name_order(names.values())
-    positions = {name: position for position, name in enumerate(items)}
     lookup = np.full(len(table.texts), -1, dtype=np.int32)
-    lookup[[found[text] for text in names]] = [positions[name] for name in names.values()]
+    lookup[[found[text] for text in names]] = renumbering(names.values(), items)[:-1]
     return items, lookup[cells]
+
+
+def renumbering(names: Collection[str], items: list[str]) -> Array:
+    """Return each name's position among the items or -1, and a last -1 for the code -1."""
+    return np.append(pd.Index(items, dtype=object).get_indexer(list(names)), -1).astype(np.int32)
+
+
+def repeats_in_rows(codes: Array) -> Array:
+    """Return which cells repeat a code, other than -1, that stands earlier in their row."""
+    order = np.argsort(codes, axis=1, kind="stable")
+    ascending = np.take_along_axis(codes, order, axis=1)
+    again = np.zeros(codes.shape, dtype=bool)
+    same = (ascending[:, 1:] == ascending[:, :-1]) & (ascending[:, 1:] >= 0)
+    np.put_along_axis(again, order[:, 1:], same, axis=1)
+    return again
 
 
 def named_items(table: Table, column: int, items: list[str]) -> Array:
@@ -111,9 +133,8 @@ def named_items(table: Table, column: int, items: list[str]) -> Array:
 
 def repeats_a_name(sample: Table, columns: list[int]) -> float:
     """Return the share of the rows that hold a name twice in some columns."""
-    cells = np.where(sample.convert(columns, is_blank, bool), 0, sample.codes(columns))
-    cells.sort(axis=1)
-    return float(((cells[:, 1:] == cells[:, :-1]) & (cells[:, 1:] > 0)).any(axis=1).mean())
+    cells = np.where(sample.convert(columns, is_blank, bool), -1, sample.codes(columns))
+    return float(repeats_in_rows(cells).any(axis=1).mean())
 
 
 def warn_of_odd_names(table: Table, items: list[str], vouched: Collection[str]) -> None:

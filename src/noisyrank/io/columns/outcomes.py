@@ -13,7 +13,7 @@ from noisyrank.data.cells import as_text, is_blank, number
 from noisyrank.data.comparisons import BOTH_BAD, FIRST, SECOND, TIE
 from noisyrank.data.selection import split_names
 from noisyrank.io.columns.names import NO_RESPONSE, UNKNOWN, check_values, named_items
-from noisyrank.io.columns.sides import Sides
+from noisyrank.io.columns.sides import Contestants, Sides
 from noisyrank.io.doubt import doubt, hint, menu
 from noisyrank.io.options import Options
 from noisyrank.io.tables.table import Table
@@ -86,18 +86,17 @@ def from_flags(table: Table, flags: dict[int, int]) -> Array:
         raise table.error("more than one outcome is marked.", several.argmax())
     outcome = np.array(list(flags.values()), dtype=np.int8)[marked.argmax(axis=1)]
     unnamed = {FIRST, SECOND} - set(flags.values())
-    otherwise = np.where(
-        marked.min(axis=1) < 0, NO_RESPONSE, unnamed.pop() if unnamed else NO_RESPONSE
-    )
+    unmarked = unnamed.pop() if unnamed else NO_RESPONSE
+    otherwise = np.where(marked.min(axis=1) < 0, NO_RESPONSE, unmarked)
     return np.where(marked.max(axis=1) == 1, outcome, otherwise).astype(np.int8)
 
 
-def _as_items(table: Table, column: int, items: list[str], first: Array, second: Array) -> Array:
+def _as_items(table: Table, column: int, contestants: Contestants) -> Array:
     """Return the outcomes if the column holds items."""
-    winner = named_items(table, column, items)
+    winner = named_items(table, column, contestants.items)
     outcome = np.full(len(table), UNKNOWN, dtype=np.int8)
-    outcome[winner == second] = SECOND
-    outcome[winner == first] = FIRST
+    outcome[winner == contestants.second] = SECOND
+    outcome[winner == contestants.first] = FIRST
     return outcome
 
 
@@ -176,22 +175,18 @@ def by_side_words(
 
 
 def by_item_names(
-    table: Table, column: int, contestants: tuple[list[str], Array, Array], ties: dict[str, int]
+    table: Table, column: int, contestants: Contestants, ties: dict[str, int]
 ) -> Array:
     """Return the outcomes if the column holds the winning item, and UNKNOWN for any other cell."""
-    named = _as_items(table, column, *contestants)
+    named = _as_items(table, column, contestants)
     return np.where(named == UNKNOWN, _decode(table, column, ties), named)
 
 
 def from_winner(
-    table: Table,
-    column: int,
-    sides: Sides,
-    contestants: tuple[list[str], Array, Array],
-    options: Options,
+    table: Table, column: int, sides: Sides, contestants: Contestants, options: Options
 ) -> Array:
     """Return the outcomes of a column that holds the winning item, or the winning side."""
-    items, first, second = contestants
+    items, first, second = contestants.items, contestants.first, contestants.second
     codes = split_names(options.tie, table.distinct(column)) if options.tie else []
     check_values(table, options, "tie", [column], spelling)
     given = dict.fromkeys(map(spelling, codes), TIE)
@@ -208,7 +203,7 @@ def from_winner(
     if key(table.header[column]) == "winnerside":
         table.refuse(by_side == UNKNOWN, column, "is not left, right, tie or both_bad.")
         return by_side
-    named = _as_items(table, column, items, first, second)
+    named = _as_items(table, column, contestants)
     by_item = np.where(named == UNKNOWN, neutral, named)
     item_errors, side_errors = np.sum(by_item == UNKNOWN), np.sum(by_side == UNKNOWN)
     if item_errors and side_errors:

@@ -277,7 +277,7 @@ def choose_question(table: Table, roles: Roles, options: Options) -> RankingQues
     without_missing(sample, free, options)
     if options.columns:
         options.refuse(["question"], "--columns")
-        return _given(sample, table.columns(options.columns, "--columns"))
+        return _given(sample, table.given(options, "columns"))
     whole_rows = options.header_row == 0 and options.layout in ("places", "ranks")
     if whole_rows and not options.question:
         return _given(sample, free)

@@ -47,10 +47,23 @@ class Outcome(NamedTuple):
 
     codes: Array
     columns: list[int]
-    chances: Array | None = None
+    chances: Array | None = None  # outcomes that are the probability that the first wins
     margin: Array | None = None
     grades: list[str] | None = None
     grade: Array | None = None
+    tallies: Array | None = None  # counts that the layout itself holds
+    bundles: Array | None = None  # the one answer that a row shares with others
+
+    @classmethod
+    def unanswered(cls, table: Table) -> "Outcome":
+        """Return no response for every row."""
+        return cls(np.full(len(table), NO_RESPONSE, dtype=np.int8), [])
+
+    @classmethod
+    def of_chances(cls, chances: Array, column: int) -> "Outcome":
+        """Return the outcomes, given the probability that the first wins, or NaN."""
+        codes = np.where(np.isnan(chances), NO_RESPONSE, FIRST).astype(np.int8)
+        return cls(codes, [column], chances)
 
     def agrees_with(self, other: "Outcome") -> bool:
         """Return whether two outcomes are the same, but for the rounding of probabilities."""
@@ -152,8 +165,7 @@ def from_preferences(table: Table, column: int) -> Outcome:
     table.notes.append("It is 1 plus the probability that the second wins.")
     if not (values % 0.5 > 0).any():
         return Outcome(by_margin(1.5 - values), [column])
-    codes = np.where(np.isnan(values), NO_RESPONSE, FIRST).astype(np.int8)
-    return Outcome(codes, [column], 2 - values)
+    return Outcome.of_chances(2 - values, column)
 
 
 def speaks_of_chances(heading: str) -> bool:
@@ -202,8 +214,7 @@ def from_chances(table: Table, column: int, sides: Sides, options: Options) -> O
     values = numbers(table, column, "probability")
     table.refuse((values < 0) | (values > 1), column, "is not a probability from 0 to 1.")
     table.notes.append(f"It is the probability that the {('first', 'second')[side]} wins.")
-    codes = np.where(np.isnan(values), NO_RESPONSE, FIRST).astype(np.int8)
-    return Outcome(codes, [column], values if side == FIRST else 1 - values)
+    return Outcome.of_chances(values if side == FIRST else 1 - values, column)
 
 
 def _matching(table: Table, columns: list[int], sides: Sides) -> dict[tuple[int, int], str]:
@@ -241,29 +252,28 @@ def _score_offers(table: Table, columns: list[int], sides: Sides) -> list[Offer]
 
 def on_offer(table: Table, free: list[int], sides: Sides) -> list[Offer]:
     """Return whatever could hold the result of each row, by its cells and then by its heading."""
-    sample, own = table.sample(200), sides.first + sides.second
+    sample, own = table.sample(200), sides.columns
     columns = [c for c in free if c not in own and _NO_RESULT.isdisjoint(words(table.header[c]))]
     columns += [column for column in table.named({"rating"}) if column in free]
     offers, contestants = _score_offers(sample, columns, sides), sides.contestants(sample)
     for column in columns:
         heading = table.header[column]
         merit = 2 * (not _RESULT_WORDS.isdisjoint(words(heading)))
+        may_be_grades = merit or _GRADE_WORDS & set(words(heading))
         readings = [
             outcomes.by_item_names(sample, column, contestants, outcomes.TIES),
-            outcomes.by_side_words(sample, column, sides, contestants[0]),
+            outcomes.by_side_words(sample, column, sides, contestants.items),
         ]
         if any(understood(codes) > 0.9 and (codes[codes >= 0] < TIE).any() for codes in readings):
             offers.append(Offer("winner", [column], "it names the winner", merit))
-        elif grades.leads(sample, column, sides, contestants[0]):
+        elif grades.leads(sample, column, sides, contestants.items):
             offers.append(Offer("winner", [column], "it holds verdicts", 2))
         elif holds_scorelines(sample, column) and key(heading) not in ("time", "kickoff"):
             offers.append(Offer("scores", [column], "the higher number wins", merit))
         elif speaks_of_chances(heading) and holds_chances(sample, column):
             merit = _chance_side(table, column, sides) is not None
             offers.append(Offer("winner", [column], "it is the probability of a win", merit))
-        elif (merit or _GRADE_WORDS & set(words(heading))) and grades.numbered_scale(
-            sample, column
-        ):
+        elif may_be_grades and grades.numbered_scale(sample, column):
             offers.append(Offer("winner", [column], "it holds grades", 1))
         elif merit and holds_numbers(sample, column) and len(sample.distinct(column)) <= 3:
             offers.append(Offer("winner", [column], "it holds a code for the winner", 0))

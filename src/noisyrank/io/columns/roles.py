@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from noisyrank.data.arrays import Array
+from noisyrank.data.cells import typed
 from noisyrank.data.rankings import TASKS, UNRANKED
 from noisyrank.errors import listing
 from noisyrank.io.columns.names import check_missing
@@ -51,6 +52,13 @@ def distinct_headings(table: Table, columns: list[int]) -> dict[str, int]:
     return names
 
 
+def typed_frame(table: Table, columns: list[int]) -> pd.DataFrame:
+    """Return some columns by name, each as numbers if it can be."""
+    names = distinct_headings(table, columns).items()
+    values = {name: typed(table.values(column), table.decimal_mark) for name, column in names}
+    return pd.DataFrame(values, index=range(len(table)), copy=False)
+
+
 @dataclass
 class Roles:
     """The columns that hold no part of a ranking or a pair."""
@@ -72,7 +80,7 @@ class Roles:
         check_missing(table, options)
         counts = _amount_column(table, options.count, "--count", COUNT_HEADINGS)
         weights = _amount_column(table, options.weight, "--weight", {"samplingweight"})
-        claimed = table.columns(options.columns, "--columns") if options.columns else []
+        claimed = table.given(options, "columns")
         if options.count is None:
             counts = [c for c in counts if c not in weights and c not in claimed]
         elif options.weight is None:

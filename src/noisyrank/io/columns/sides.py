@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,12 @@ from noisyrank.data.arrays import Array, distinct_rows
 from noisyrank.data.cells import number
 from noisyrank.data.name_rows import in_name_order
 from noisyrank.io.columns import headings
-from noisyrank.io.columns.names import item_codes, repeats_a_name
+from noisyrank.io.columns.names import item_codes, renumbering, repeats_a_name
 from noisyrank.io.doubt import doubt, hint
 from noisyrank.io.options import Options
 from noisyrank.io.tables.numbers import holds_numbers
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import cleaned, vocabulary, words
+from noisyrank.io.tables.text import vocabulary, words
 
 SIDES = [
     ("left", "right"), ("a", "b"), ("1", "2"), ("first", "second"), ("home", "away"),
@@ -43,6 +43,16 @@ _ITEM_STEMS = vocabulary(
 _TEXT_STEMS = vocabulary("output response answer reply completion text conversation summary")
 
 
+class Contestants(NamedTuple):
+    """The items, each row's first and second one or -1, and the columns that name them."""
+
+    items: list[str]
+    first: Array
+    second: Array
+    columns: list[int]
+    headings: tuple[str, str] | None = None  # by which paired columns are matched to the sides
+
+
 @dataclass(frozen=True)
 class Sides:
     """The columns that name the first contestant, and those that name the second."""
@@ -52,35 +62,37 @@ class Sides:
     stem: str = ""
     marks: tuple[str, str] = ("left", "right")
 
+    @property
+    def columns(self) -> list[int]:
+        """The columns of both sides."""
+        return self.first + self.second
+
     def hint(self, table: Table, **others: object) -> str:
         """Return the options that select these columns."""
         names = ("winner", "loser") if self.marks in RESULTS else ("left", "right")
         columns = map(table.headings, (self.first, self.second))
         return hint(**dict(zip(names, columns, strict=True)), **others)
 
-    def headings(self, table: Table) -> tuple[str, str]:
-        """Return a heading for each side, by which paired columns are matched to it."""
-        return " ".join(table.headings(self.first)), " ".join(table.headings(self.second))
-
     def meets_itself(self, table: Table) -> Array:
         """Return which rows have the same contestant on both sides."""
         first, second = table.codes(self.first), table.codes(self.second)
         return (first == second).all(axis=1) & first.any(axis=1)
 
-    def contestants(self, table: Table) -> tuple[list[str], Array, Array]:
-        """Return the items, and each row's first and second one, or -1 where it has none."""
+    def contestants(self, table: Table) -> Contestants:
+        """Return who met in each row."""
+        names = " ".join(table.headings(self.first)), " ".join(table.headings(self.second))
         if len(self.first) == 1:
-            items, codes = item_codes(table, self.first + self.second)
-            return items, codes[:, 0], codes[:, 1]
+            items, codes = item_codes(table, self.columns)
+            return Contestants(items, codes[:, 0], codes[:, 1], self.columns, names)
         parts = np.vstack([table.codes(self.first), table.codes(self.second)])
         rows, index = distinct_rows(parts)
-        names = ["_".join(filter(None, cells)) for cells in table.texts[parts[rows]]]
-        items = in_name_order(filter(None, names))
-        if len(items) < len(list(filter(None, names))):
-            clash = next(a for a, b in itertools.pairwise(sorted(names)) if a == b != "")
+        joined = ["_".join(filter(None, cells)) for cells in table.texts[parts[rows]]]
+        items = in_name_order(filter(None, joined))
+        if len(items) < len(list(filter(None, joined))):
+            clash = next(a for a, b in itertools.pairwise(sorted(joined)) if a == b != "")
             raise table.error(f"two different items would both be called {clash!r} when joined.")
-        codes = pd.Index(items, dtype=object).get_indexer(names).astype(np.int32)[index]
-        return items, codes[: len(table)], codes[len(table) :]
+        codes = renumbering(joined, items)[index]
+        return Contestants(items, codes[: len(table)], codes[len(table) :], self.columns, names)
 
 
 def paired_columns(table: Table, columns: list[int], marks: list[tuple[str, str]]) -> list[Sides]:
@@ -130,19 +142,9 @@ def split_stimulus(table: Table, column: int) -> tuple[Table, Sides]:
 
     odd = table.convert(column, lambda text: text != "" and len(names(text)) != 2, bool)
     table.refuse(odd, column, "is not two names with a comma between them.")
-    codes = {text: code for code, text in enumerate(table.texts)}
-
-    def half(side: int, text: str) -> int:
-        return codes.setdefault(cleaned(names(text)[side]), len(codes))
-
-    halves = [table.convert(column, functools.partial(half, side), np.int32) for side in (0, -1)]
-    wider = replace(
-        table,
-        cells=np.column_stack([table.cells, *halves]),
-        texts=np.array(list(codes), dtype=object),
-        header=[*table.header, "left of the stimulus", "right of the stimulus"],
-    )
-    return wider, Sides([len(table.header)], [len(table.header) + 1])
+    halves = [[names(text)[side] for text in table.strings(column)] for side in (0, -1)]
+    headed = dict(zip(["left of the stimulus", "right of the stimulus"], halves, strict=True))
+    return table.with_columns(headed), Sides([len(table.header)], [len(table.header) + 1])
 
 
 def are_contestants(table: Table, sides: Sides) -> bool:
@@ -178,14 +180,14 @@ def _is_numeric(table: Table, sides: Sides) -> bool:
 def _same_items(table: Table, one: Sides, other: Sides) -> bool:
     """Return whether two pairs of columns name the same items, as ids and names do."""
     sample = table.take(slice(100_000))
-    both = np.column_stack([sample.codes(s.first + s.second).ravel() for s in (one, other)])
+    both = np.column_stack([sample.codes(s.columns).ravel() for s in (one, other)])
     return len(distinct_rows(both)[0]) == len(pd.unique(both[:, 0])) == len(pd.unique(both[:, 1]))
 
 
 def _describes(table: Table, numbers: Sides, names: Sides) -> bool:
     """Return whether some numbers are features of the named contestants, such as their ratings."""
     sample = table.take(slice(1000))
-    sizes = [len(sample.distinct(sides.first + sides.second)) for sides in (numbers, names)]
+    sizes = [len(sample.distinct(sides.columns)) for sides in (numbers, names)]
     return numbers.stem in FEATURES or sizes[0] > 5 * sizes[1]
 
 

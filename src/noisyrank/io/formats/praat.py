@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from noisyrank.data.tableaux import Tableaux
-from noisyrank.errors import NoisyRankError, listing
+from noisyrank.errors import NoisyRankError, listing, prefixed
 from noisyrank.grammar import STRATEGIES, Grammar, PairDistribution
 from noisyrank.io.files import PathLike, read_text
 from noisyrank.io.formats.praat_text import PraatText, quoted
@@ -69,13 +69,11 @@ def _grammar(stream: PraatText) -> Grammar:
     ]
     place = stream.place
     tableaux = _tableaux(stream, names)
-    try:
+    with prefixed(place):
         return Grammar(
             tableaux, weights, strategy=strategy, leak=leak, plasticities=plasticities,
             fixed_rankings=fixed,
         )  # fmt: skip
-    except NoisyRankError as error:
-        raise NoisyRankError(f"{place}: {error}") from None
 
 
 def _tableaux(stream: PraatText, constraints: list[str]) -> Tableaux:

@@ -13,6 +13,7 @@ from noisyrank.errors import listing
 from noisyrank.io.build import build_comparisons
 from noisyrank.io.columns import outcomes
 from noisyrank.io.columns.names import without_missing
+from noisyrank.io.columns.results import Outcome
 from noisyrank.io.columns.roles import Roles
 from noisyrank.io.columns.sides import Sides, choose_sides, paired_columns
 from noisyrank.io.layouts.pairs import find_sides
@@ -29,12 +30,12 @@ def _verdict_columns(table: Table, roles: Roles, options: Options) -> list[int]:
     if options.winner or options.scores:
         return []
     games = paired_columns(table, roles.free(table), [("1", "2")])
-    return next((game.first + game.second for game in games if game.stem in _STEMS), [])
+    return next((game.columns for game in games if game.stem in _STEMS), [])
 
 
 def _twice(table: Table, sides: Sides) -> Table:
     """Return each row twice, the second time with its sides and their features swapped."""
-    named = paired_headings(table.header, sides.headings(table), sided=True).values()
+    named = paired_headings(table.header, sides.contestants(table).headings, sided=True).values()
     pairs = {(table.header.index(one), table.header.index(other)) for one, other in named}
     pairs |= set(zip(sides.first, sides.second, strict=True))
     ones, others = (list(columns) for columns in zip(*pairs, strict=True))
@@ -56,7 +57,7 @@ def read_both_orders(table: Table, roles: Roles, options: Options) -> Comparison
     failed = table.convert(columns, lambda text: key(text) == "error", bool)
     table.cells[:, columns] *= ~failed
     contestants = sides.contestants(table)
-    places = _PLACES - set(map(key, contestants[0]))
+    places = _PLACES - set(map(key, contestants.items))
     table.refuse(
         table.convert(columns[1], lambda text: key(text) in places, bool),
         columns[1],
@@ -64,24 +65,14 @@ def read_both_orders(table: Table, roles: Roles, options: Options) -> Comparison
     )
     codes = [outcomes.from_winner(table, c, sides, contestants, options) for c in columns]
     codes[1] = np.where((codes[1] >= 0) & (codes[1] < TIE), 1 - codes[1], codes[1])
-    shown = sides.first + sides.second
     note = (
-        f"pairs: {listing(table.headings(shown))} in both orders, with the outcomes in "
+        f"pairs: {listing(table.headings(sides.columns))} in both orders, with the outcomes in "
         f"{listing(table.headings(columns))}. A row's two duels count as one answer"
     )
     table = _twice(table, sides)
-    return build_comparisons(
-        table,
-        roles,
-        options,
-        shown + columns,
-        note,
-        *sides.contestants(table),
-        np.column_stack(codes).ravel(),
-        sides=sides.headings(table),
-        sided=True,
-        per_row={"bundles": np.arange(len(table)) // 2},
-    )
+    result = Outcome(np.column_stack(codes).ravel(), columns, bundles=np.arange(len(table)) // 2)
+    contestants = sides.contestants(table)
+    return build_comparisons(table, roles, options, note, contestants, result, sided=True)
 
 
 register(

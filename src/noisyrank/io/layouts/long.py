@@ -130,12 +130,9 @@ def _value_column(table: Table, roles: Roles, options: Options) -> tuple[int, bo
 
 
 def _item_column(table: Table, roles: Roles, options: Options, value: int, tops: Array) -> int:
-    if options.item:
-        return table.column(options.item, "--item")
-    if tidy := tidy_columns(table):
-        return tidy[1]
     others = [column for column in roles.free(table) if column != value]
-    if found := item_columns(table, others):
+    given = table.given(options, "item") or tidy_columns(table)[1:2]
+    if found := given or item_columns(table, others):
         return only(table, found, "the items", "item")
     keys = roles.judge or Sets(table, [], others).around(tops, 0.9)
     item = item_within(table, keys, [c for c in others if c not in keys]) if keys else None

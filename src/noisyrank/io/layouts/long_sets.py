@@ -83,14 +83,14 @@ def _headed(table: Table, roles: Roles, options: Options, told: bool) -> list[Ma
     free = roles.free(table)
     ranks, scores = long_columns.value_columns(table, free)
     trials = answer_columns(table, free, options) or [[column] for column in scores]
-    trials = [[table.column(options.score, "--score")]] if options.score else trials
+    trials = [table.given(options, "score")] if options.score else trials
     if not trials:
         return []
     headed = long_columns.headed_items(table, free)
     numbered = long_columns.numbered_alternatives(table, free)
     items = headed + numbered
     items += [column for column in free[:100] if not holds_numbers(table, column)]
-    items = [table.column(options.item, "--item")] if options.item else items
+    items = table.given(options, "item") or items
     least = _SURELY_SETS if told or headed or numbered or options.item else _MAYBE_SETS
     least = np.finfo(float).tiny if told and roles.judge else least
     found = []
@@ -172,10 +172,8 @@ def read_long_sets(table: Table, roles: Roles, options: Options, found: Marked) 
         )
         answered &= times[first] == 1
     others = [c for c in roles.free(table) if c not in keys + found.columns]
-    if options.item:
-        item: int | None = table.column(options.item, "--item")
-    else:
-        item = long_columns.item_within(table, keys, others)
+    given = table.given(options, "item")
+    item = given[0] if given else long_columns.item_within(table, keys, others)
     if item is not None:
         table.refuse(table.cells[:, item] == 0, item, "names no item.")
     table.warn(np.isnan(marks) & answered[index], "Items with no mark count as not shown")

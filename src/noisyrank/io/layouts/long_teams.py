@@ -18,6 +18,7 @@ from noisyrank.io.columns.long_keys import names_a_set
 from noisyrank.io.columns.names import item_codes, without_missing
 from noisyrank.io.columns.outcomes import TIES
 from noisyrank.io.columns.roles import Roles
+from noisyrank.io.columns.sides import Contestants
 from noisyrank.io.doubt import only
 from noisyrank.io.gather import gather
 from noisyrank.io.options import Options
@@ -48,9 +49,7 @@ def _columns(table: Table, roles: Roles, options: Options) -> dict[str, list[int
     told = [name for name in answers if getattr(options, name)]
     kind = next(iter(told or [name for name in answers if answers[name]]), "score")
     found[kind] = answers[kind]
-    for name in found:
-        if given := getattr(options, name):
-            found[name] = [table.column(given, f"--{name}")]
+    found = {name: table.given(options, name) or columns for name, columns in found.items()}
     spent = {column for columns in found.values() for column in columns} | set(players)
     keys = [c for c in free if c not in spent and names_a_set(table.header[c])]
     keys = [c for c in keys if not key(table.header[c]).startswith(("team", "player"))]
@@ -97,8 +96,7 @@ def read_long_teams(table: Table, roles: Roles, options: Options) -> Rankings | 
     team, player, result = (only(table, found[name], f"the {name}", name) for name in found)
     named = [*keys, team, player]
     table.refuse(table.cells[:, named] == 0, named, "leaves the match, team or player unknown.")
-    once, index = table.groups([*keys, player])
-    again = once[index] != np.arange(len(table))
+    again = table.repeated([*keys, player])
     table.refuse(again, player, "plays on both sides of this match, or is listed twice in it.")
     first, side = table.groups([*keys, team])
     points = (
@@ -127,13 +125,12 @@ def read_long_teams(table: Table, roles: Roles, options: Options) -> Rankings | 
         )
         items, codes = item_codes(table, [player])
         margin = points[left] - points[right]
-        size = len(left)
-        own = [c for c in roles.free(table) if table.n_groups([*keys, c]) > size]
-        data = build_comparisons(
-            table.take(left), roles, options, {player, team, result, *own}, note, items,
-            codes[left, 0], codes[right, 0], results.by_margin(margin),
-            sided=bool(at_left[left].all()), per_row={"margin": margin} if kind == "score" else {},
-        )  # fmt: skip
+        varying = [c for c in roles.free(table) if table.n_groups([*keys, c]) > len(left)]
+        met = Contestants(items, codes[left, 0], codes[right, 0], [player, team, *varying])
+        scored = margin if kind == "score" else None
+        outcome = results.Outcome(results.by_margin(margin), [result], margin=scored)
+        sided = bool(at_left[left].all())
+        data = build_comparisons(table.take(left), roles, options, note, met, outcome, sided=sided)
     else:
         data = gather(table, roles, options, keys, player, -points, [result], note)
     roles.record.name(table, judge=keys, item=player, team=team)

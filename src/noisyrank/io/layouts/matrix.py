@@ -7,7 +7,9 @@ from noisyrank.data.comparisons import FIRST, SECOND, Comparisons
 from noisyrank.errors import choose, listing
 from noisyrank.io.build import build_comparisons
 from noisyrank.io.columns.names import without_missing
+from noisyrank.io.columns.results import Outcome
 from noisyrank.io.columns.roles import Roles
+from noisyrank.io.columns.sides import Contestants
 from noisyrank.io.doubt import doubt, hint
 from noisyrank.io.options import Options
 from noisyrank.io.registry import TableLayout, register
@@ -96,18 +98,12 @@ def read_matrix(table: Table, roles: Roles, options: Options) -> Comparisons:
     edge = choose("--winner for a matrix", options.winner, ("row", "column"))
     if blanks := np.isnan(counts).sum() - np.isnan(counts[diagonal[0], row_items]).sum():
         table.notes.append(f"Empty cells off the diagonal, read as 0: {blanks:,}.")
-    return build_comparisons(
-        table.take(rows),
-        Roles(None, None, [], [], None, declined=True, record=roles.record),
-        options,
-        range(len(table.header)),
-        f"matrix: each cell counts the wins of its {edge}",
-        items,
-        row_items[rows],
-        others,
-        np.full(len(rows), FIRST if edge == "row" else SECOND, dtype=np.int8),
-        tallies=counts[rows, others],
-    )
+    contestants = Contestants(items, row_items[rows], others, list(range(len(table.header))))
+    codes = np.full(len(rows), FIRST if edge == "row" else SECOND, dtype=np.int8)
+    result = Outcome(codes, [], tallies=counts[rows, others])
+    roles = Roles(None, None, [], [], None, declined=True, record=roles.record)
+    note = f"matrix: each cell counts the wins of its {edge}"
+    return build_comparisons(table.take(rows), roles, options, note, contestants, result)
 
 
 MATRIX = register(

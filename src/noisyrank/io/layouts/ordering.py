@@ -15,7 +15,7 @@ from noisyrank.data.rankings import Rankings
 from noisyrank.errors import listing
 from noisyrank.io.build import build_rankings, without_items
 from noisyrank.io.columns.headings import speaks_of_order, speaks_of_things
-from noisyrank.io.columns.names import missing_values
+from noisyrank.io.columns.names import missing_values, renumbering
 from noisyrank.io.columns.orderings import JSON_LIST, find_separator, places_of
 from noisyrank.io.columns.roles import Roles
 from noisyrank.io.doubt import header_doubt, hint
@@ -55,12 +55,8 @@ def _parse(
     for position, text in lone.items():  # "NA" alone is an item only if it is one elsewhere
         orders[position, 0] = known.get(text, -1)
     items = in_name_order(known)
-    renumbered = np.append(pd.Index(items, dtype=object).get_indexer(list(known)), -1)
-    return (
-        items,
-        renumbered.astype(np.int32)[orders][index],
-        padded(table.name, levels, lengths)[index],
-    )
+    renumbered = renumbering(known, items)[orders]
+    return items, renumbered[index], padded(table.name, levels, lengths)[index]
 
 
 def _check_for_verdicts(table: Table, column: int, items: list[str]) -> None:
@@ -104,7 +100,7 @@ def read_orderings(
                 f"separates items with {mark!r}, but other rows use {separator!r}. Use one mark.",
             )
     if declared is not None:
-        positions = np.append(pd.Index(declared, dtype=object).get_indexer(items), -1)
+        positions = renumbering(items, declared)
         unknown = np.flatnonzero(positions[:-1] < 0)
         names = listing(items[code] for code in unknown)
         rule = f"Names that are not among the declared candidates were ignored ({names})"

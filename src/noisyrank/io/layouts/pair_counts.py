@@ -9,6 +9,7 @@ from noisyrank.errors import listing
 from noisyrank.io.build import build_comparisons
 from noisyrank.io.columns.names import without_missing
 from noisyrank.io.columns.outcomes import TIES
+from noisyrank.io.columns.results import Outcome
 from noisyrank.io.columns.roles import Roles
 from noisyrank.io.columns.sides import SIDES, Sides, choose_sides, named_sides, paired_columns
 from noisyrank.io.doubt import hint
@@ -27,10 +28,10 @@ def _win_columns(table: Table, free: list[int]) -> list[int]:
     """Return the columns of the first side's wins and of the second's, or none."""
     for sides in paired_columns(table, free, SIDES):
         if sides.stem in _WIN_WORDS or "wins" in words(table.header[sides.first[0]]):
-            return sides.first + sides.second
+            return sides.columns
     for sides in paired_columns(table, free, [("ij", "ji"), ("ab", "ba")]):
         if sides.stem in _WIN_WORDS | {"w"}:  # w_ij counts the wins of i over j
-            return sides.first + sides.second
+            return sides.columns
     wins, losses = table.named({"wins", "won"}), table.named(_LOSSES)
     return wins + losses if len(wins) == len(losses) == 1 else []
 
@@ -65,8 +66,7 @@ def read_pair_counts(table: Table, roles: Roles, options: Options) -> Comparison
     """Return the comparisons of a table with a pair and its wins in each row."""
     options.refuse(["count"], "counts per pair")
     free = roles.free(table)
-    if options.columns:
-        wins = table.columns(options.columns, "--columns")
+    if wins := table.given(options, "columns"):
         outcomes = list(range(len(wins)))
     else:
         ties = table.named({*TIES, *(tie + pair for tie in ("t", "ties") for pair in ("ij", "ab"))})
@@ -87,31 +87,20 @@ def read_pair_counts(table: Table, roles: Roles, options: Options) -> Comparison
     kept = ~(diagonal | silent)
     table.warn(silent, "Left out rows with no counts")
     table.warn(np.isnan(counts).any(axis=1) & kept, "Empty counts were read as 0")
-    if (
-        np.nansum(counts, axis=1).max() == 1
-    ):  # each row is one match, and an empty one may be a draw
+    if np.nansum(counts, axis=1).max() == 1:  # each row is a match; an empty one may be a draw
         table.warn(empty & kept, "Left out rows in which neither side wins")
     table, counts = table.take(kept), counts[kept]
-    items, first, second = sides.contestants(table)
+    met = sides.contestants(table)
     rows, kinds = np.nonzero(counts > 0)
     note = (
-        f"pair-counts: {listing(table.headings(sides.first + sides.second))} with their wins in "
+        f"pair-counts: {listing(table.headings(sides.columns))} with their wins in "
         f"{listing(table.headings(wins))}"
     )
-    return build_comparisons(
-        table.take(rows),
-        replace(roles, count=None),  # a count beside the wins is their total
-        options,
-        sides.first + sides.second + wins,
-        note,
-        items,
-        first[rows],
-        second[rows],
-        np.array(outcomes, dtype=np.int8)[kinds],
-        sides=sides.headings(table),
-        sided=sides.marks[0] in _ORDERED,
-        tallies=counts[rows, kinds],
-    )
+    met = met._replace(first=met.first[rows], second=met.second[rows])
+    result = Outcome(np.array(outcomes, dtype=np.int8)[kinds], wins, tallies=counts[rows, kinds])
+    roles = replace(roles, count=None)  # a count beside the wins is their total
+    sided = sides.marks[0] in _ORDERED
+    return build_comparisons(table.take(rows), roles, options, note, met, result, sided=sided)
 
 
 _OPTIONS = {"left", "right", "self_pairs", "columns"}

@@ -6,7 +6,6 @@ import math
 
 import numpy as np
 
-from noisyrank.data.arrays import Array
 from noisyrank.data.cells import is_blank, number
 from noisyrank.data.comparisons import CHANCE_HEADING, FIRST, TIE, Comparisons
 from noisyrank.errors import listing
@@ -14,7 +13,7 @@ from noisyrank.io.build import build_comparisons
 from noisyrank.io.columns import outcomes, results
 from noisyrank.io.columns.deciding import find_outcome, flag_columns, warn_of_both_bad
 from noisyrank.io.columns.headings import WINNERS, speaks_of_things, winner_columns
-from noisyrank.io.columns.names import NO_RESPONSE, missing_values
+from noisyrank.io.columns.names import NO_RESPONSE, cells_among, missing_values
 from noisyrank.io.columns.roles import Roles
 from noisyrank.io.columns.sides import (
     RESULTS,
@@ -118,25 +117,18 @@ def _fitting(table: Table, found: list[Sides], winner: int) -> list[Sides]:
             return 0
         return int(((sample.codes(columns) == won) & (won > 0)).sum())
 
-    held = [hits(sides.first + sides.second) for sides in found]
+    held = [hits(sides.columns) for sides in found]
     convincing = max(held) > 0.9 * int(np.count_nonzero(won)) or (any(held) and len(values) > 4)
     if convincing and not values <= {"0", "1", "2"}:
         return [sides for sides, own in zip(found, held, strict=True) if own == max(held)]
-    headed = [s for s in found if values & set(map(key, table.headings(s.first + s.second)))]
+    headed = [s for s in found if values & set(map(key, table.headings(s.columns)))]
     return headed or [sides for sides in found if values & set(sides.marks)] or found
-
-
-def _declared_missing(table: Table, columns: list[int], missing: set[str]) -> Array:
-    """Return the rows in which an item is one of the values that --missing names."""
-    if not missing:
-        return np.zeros(len(table), dtype=bool)
-    return np.asarray(table.convert(columns, lambda t: t.casefold() in missing, bool).any(axis=1))
 
 
 def _winners_and_losers(table: Table, roles: Roles, options: Options, sides: Sides) -> Comparisons:
     options.refuse(["left_wins", "tie", "best", "grades"], "a table of winners and losers")
-    used = sides.first + sides.second
-    declared = _declared_missing(table, used, missing_values(options))
+    used = sides.columns
+    declared = cells_among(table, used, missing_values(options)).any(axis=1)
     outcome = np.full(len(table), FIRST, dtype=np.int8)
     for column in table.named(TIE_HEADINGS):
         words = table.convert(column, lambda text: outcomes.TIES.get(key(text), FIRST), np.int8)
@@ -153,39 +145,34 @@ def _winners_and_losers(table: Table, roles: Roles, options: Options, sides: Sid
     same = np.flatnonzero(sides.meets_itself(table) | (table.cells[:, loser] == 0))
     silent[same] |= table.take(same).convert(winner, is_blank, bool)  # as in NA,NA
     outcome[silent | declared] = NO_RESPONSE
-    items, first, second = sides.contestants(table)
-    if odd := [item for item in items if key(item) in ("tie", "draw", "bothbad")]:
+    contestants = sides.contestants(table)
+    if odd := [item for item in contestants.items if key(item) in ("tie", "draw", "bothbad")]:
         table.warnings.append(
             f"{listing(odd)} was read as an item. To mark ties, add a column 'tie' with 1 or 0."
         )
     note = "a winner ({!r}) and a loser ({!r}) in each row".format(*table.headings(used))
     margin = results.margin_beside(table, roles.free(table), sides, outcome)
     roles.record.answers = table.headings(used)
-    return build_comparisons(
-        table, roles, options, used, f"pairs: {note}", items, first, second, outcome,
-        sides=sides.headings(table), per_row={} if margin is None else {"margin": margin},
-    )  # fmt: skip
+    result = results.Outcome(outcome, used[len(sides.columns) :], margin=margin)
+    return build_comparisons(table, roles, options, f"pairs: {note}", contestants, result)
 
 
 def _sides_and_outcome(
     table: Table, roles: Roles, options: Options, sides: Sides, winner: int | None, spent: list[int]
 ) -> Comparisons:
-    own = sides.first + sides.second
-    named = table.columns(options.scores, "--scores") if options.scores else [winner]
-    if set(named) & set(own):
+    if set(table.given(options, "scores") or [winner]) & set(sides.columns):
         raise table.error("the result must be in other columns than --left and --right.")
     try:
         outcome = find_outcome(table, roles.free(table), options, sides, winner)
     except NoOutcomeError:
         if not options.asked:
             raise
-        outcome = results.Outcome(np.full(len(table), NO_RESPONSE, dtype=np.int8), [])
+        outcome = results.Outcome.unanswered(table)
     if len(outcome.columns) == 1 and not results.holds_scorelines(table, outcome.columns[0]):
         options.refuse(["best"], "a column that names the winner")
     warn_of_both_bad(table, outcome)
-    outcome.codes[_declared_missing(table, own, set(filter(is_blank, missing_values(options))))] = (
-        NO_RESPONSE
-    )
+    blanks = set(filter(is_blank, missing_values(options)))
+    outcome.codes[cells_among(table, sides.columns, blanks).any(axis=1)] = NO_RESPONSE
     first, second = (" + ".join(map(repr, table.headings(s))) for s in (sides.first, sides.second))
     answers = roles.record.answers = table.headings(outcome.columns)
     result = f"the outcome in {listing(answers)}" if answers else "no outcome"
@@ -194,26 +181,14 @@ def _sides_and_outcome(
     margin = outcome.margin
     if margin is None and outcome.chances is None:
         margin = results.margin_beside(table, roles.free(table), sides, outcome.codes)
-    per_row = {"margin": margin, "grade": outcome.grade}
-    return build_comparisons(
-        table,
-        roles,
-        options,
-        own + outcome.columns + spent,
-        f"pairs: {first} against {second}, with {result}",
-        *sides.contestants(table),
-        outcome.codes,
-        sides=sides.headings(table),
-        sided=True,
-        chances=outcome.chances,
-        grades=outcome.grades,
-        per_row={name: values for name, values in per_row.items() if values is not None},
-    )
+    outcome = outcome._replace(columns=outcome.columns + spent, margin=margin)
+    note, contestants = f"pairs: {first} against {second}, with {result}", sides.contestants(table)
+    return build_comparisons(table, roles, options, note, contestants, outcome, sided=True)
 
 
 def _holds_winners(table: Table, sides: Sides, winner: list[int]) -> bool:
     sample = table.take(slice(1000))
-    held = sample.codes(sides.first + sides.second) == sample.codes(winner)
+    held = sample.codes(sides.columns) == sample.codes(winner)
     return bool(held.any(axis=1).mean() > 0.5)
 
 
@@ -242,7 +217,7 @@ def _result_candidates(table: Table, free: list[int], options: Options) -> list[
     """Return the pairs of columns that could hold a winner and a loser."""
     if not (options.winner or options.loser):
         return paired_columns(table, free, RESULTS)
-    losers = [table.column(options.loser, "--loser")] if options.loser else table.named({"loser"})
+    losers = table.given(options, "loser") or table.named({"loser"})
     winner = _winner_column(table, free, options, [])
     if winner is not None and losers:
         return [Sides([winner], losers[:1], marks=RESULTS[0])]
@@ -253,7 +228,7 @@ def find_sides(table: Table, roles: Roles, options: Options) -> list[Sides]:
     """Return the columns that the options, the headings or the cells offer as the two sides."""
     if named := named_sides(table, options):
         return [named]
-    scores = table.columns(options.scores, "--scores") if options.scores else []
+    scores = table.given(options, "scores")
     free = [column for column in roles.free(table) if column not in scores]
     return side_candidates(table, free) or sides_by_names(table, free)
 

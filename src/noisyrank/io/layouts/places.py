@@ -75,7 +75,7 @@ def _check_for_results(table: Table, roles: Roles, columns: list[int]) -> None:
 
 
 def _read_scored(table: Table, roles: Roles, options: Options, columns: list[int]) -> Rankings:
-    scores = table.columns(options.scores or [], "--scores")
+    scores = table.given(options, "scores")
     if len(scores) != len(columns):
         raise table.error(f"--scores needs a column for each of the {len(columns)} contestants.")
     without_missing(table, scores, options)

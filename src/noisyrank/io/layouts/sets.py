@@ -7,7 +7,6 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from noisyrank.data.arrays import Array
 from noisyrank.data.name_rows import in_name_order
@@ -25,7 +24,13 @@ from noisyrank.io.columns.families import (
     understood,
 )
 from noisyrank.io.columns.long_columns import marks_in
-from noisyrank.io.columns.names import UNKNOWN, repeats_a_name, without_missing
+from noisyrank.io.columns.names import (
+    UNKNOWN,
+    renumbering,
+    repeats_a_name,
+    repeats_in_rows,
+    without_missing,
+)
 from noisyrank.io.columns.people import person_rank
 from noisyrank.io.columns.roles import Roles
 from noisyrank.io.doubt import columns_hint, doubt, hint
@@ -42,7 +47,6 @@ class SetColumns:
 
     family: ColumnFamily
     answers: list[int]
-    headed: bool = False  # the items are the family's marks, and its cells only describe them
 
 
 def _merit(sample: Table, family: ColumnFamily, answers: list[int], told: bool) -> tuple | None:
@@ -73,8 +77,8 @@ def _listed(
     table: Table, free: list[int], answers: list[int], options: Options
 ) -> SetColumns | None:
     """Return the task of some answers whose items stand in the same row."""
-    if options.columns:
-        return SetColumns(family_of(table, table.columns(options.columns, "--columns")), answers)
+    if listed := table.given(options, "columns"):
+        return SetColumns(family_of(table, listed), answers)
     sample, told = table.sample(200), bool(options.best_column or options.layout)
     without_missing(sample, free, options)
     families = numbered_families(table, free)
@@ -119,7 +123,7 @@ def _described(table: Table, free: list[int], options: Options) -> list[SetColum
                         names and headings.speaks_of_things(family.stem)
                     )
             if fits and set(answers).isdisjoint(family.columns):
-                return [SetColumns(family, answers, headed=True)]
+                return [SetColumns(replace(family, headed=True), answers)]
     return []
 
 
@@ -137,9 +141,8 @@ def _marked(table: Table, free: list[int]) -> list[SetColumns]:
         marks = marks[(np.abs(marks) == 1).any(axis=1)]
         whole = ((marks == 1).sum(axis=1) == 1) & ((marks == -1).sum(axis=1) == 1)
         if len(labels) > 2 and whole.sum() > 0.8 * len(marks) and (name or 0 in marks):
-            found.append(
-                SetColumns(ColumnFamily(name, list(labels), list(labels.values())), [], headed=True)
-            )
+            family = ColumnFamily(name, list(labels), list(labels.values()), headed=True)
+            found.append(SetColumns(family, []))
     return found
 
 
@@ -163,7 +166,7 @@ def _positions(table: Table, task: SetColumns, items: list[str], codes: Array) -
     family, answers = task.family, task.answers
     found = places = np.column_stack([family.by_position(table, column) for column in answers])
     places[(places >= 0) & (np.take_along_axis(codes, places.clip(0), axis=1) < 0)] = UNKNOWN
-    if not task.headed:
+    if not family.headed:
         names = np.column_stack([family.by_name(table, column, items, codes) for column in answers])
         found = names if np.sum(names == UNKNOWN) <= np.sum(places == UNKNOWN) else places
         if found is names and UNKNOWN not in places:
@@ -183,13 +186,9 @@ def _ranked(table: Table, task: SetColumns, options: Options) -> tuple[list[str]
     """Return a task's items, each row's codes, and their levels, all 0 if it has no answer."""
     family = task.family
     without_missing(table, family.columns + task.answers, options)
-    if task.headed:
-        items, codes = family.marks, np.tile(np.arange(len(family.marks)), (len(table), 1))
-    else:
-        items, codes = family.shown(table)
-        ordered = np.sort(codes, axis=1)
-        if (twice := ((np.diff(ordered) == 0) & (ordered[:, 1:] >= 0)).any(axis=1)).any():
-            raise table.error("an item is shown twice in this set.", twice.argmax())
+    items, codes = family.shown(table)
+    if (twice := repeats_in_rows(codes).any(axis=1)).any():
+        raise table.error("an item is shown twice in this set.", twice.argmax())
     if task.answers:
         picked = _positions(table, task, items, codes)[:, :, None] == np.arange(codes.shape[1])
         marks = picked[:, 0].astype(float) - picked[:, 1:].sum(axis=1)
@@ -212,9 +211,7 @@ def _stacked(table: Table, roles: Roles, times: int) -> tuple[Table, Roles]:
     judge = roles.judge or [c for c in people if table.cells[:, c].all()][:1]
     if not judge:
         judge = [len(table.header)]
-        cells = np.column_stack([table.cells, table.cells[:, 0]])
-        table = replace(table, cells=cells, header=[*table.header, "respondent row"])
-        table.spell({judge[0]: pd.Series(np.arange(len(table)) + 1)})
+        table = table.with_columns({"respondent row": np.arange(len(table)) + 1})
     table.notes.append(f"Each row holds {times} sets of one judge, {table.header[judge[0]]!r}.")
     return table.take(np.repeat(np.arange(len(table)), times)), replace(roles, judge=judge)
 
@@ -227,18 +224,18 @@ def read_sets(table: Table, roles: Roles, options: Options, tasks: list[SetColum
     codes: Array = np.full(shape, -1, dtype=np.int32)
     levels: Array = np.zeros(shape)
     for at, (names, own, marks) in enumerate(parts):
-        renumbered = np.append(pd.Index(items, dtype=object).get_indexer(names), -1)
+        renumbered = renumbering(names, items)
         codes[:, at, : own.shape[1]], levels[:, at, : own.shape[1]] = renumbered[own], marks
     first = tasks[0]
     kind = "choice" if len(first.answers) == 1 else "best-worst"
-    shown = first.family.marks if first.headed else table.headings(first.family.columns)
+    shown = first.family.marks if first.family.headed else table.headings(first.family.columns)
     answers = listing(table.headings(first.answers)) or "their own columns"
     note = f"{kind}: a set of {listing(shown, 6)} in each row, with the answer in {answers}"
     used = [c for task in tasks for c in task.answers]
-    used += [c for t in tasks if not (t.headed and t.answers) for c in t.family.columns]
+    used += [c for t in tasks if not (t.family.headed and t.answers) for c in t.family.columns]
     if len(tasks) > 1:
         table, roles = _stacked(table, roles, len(tasks))
-    elif not first.headed:
+    elif not first.family.headed:
         roles.record.name(table, columns=first.family.columns)
         roles.record.options |= {} if options.winner else answer_options(table, first.answers)
         roles.record.answers = table.headings(first.answers)

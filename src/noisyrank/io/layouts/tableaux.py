@@ -11,7 +11,7 @@ from noisyrank.data.cells import number
 from noisyrank.data.selection import split_names
 from noisyrank.data.tableau_rows import judge_columns, tableau_fields
 from noisyrank.data.tableaux import Tableaux
-from noisyrank.errors import NoisyRankError, choose, listing
+from noisyrank.errors import choose, listing, prefixed
 from noisyrank.io.columns.roles import distinct_headings
 from noisyrank.io.tables.numbers import amounts, holds, numbers
 from noisyrank.io.tables.table import Table
@@ -164,11 +164,9 @@ def as_tableaux(
     texts = text_columns(frame)
     cells = frame.replace({name: {"": None} for name in named})
     places = [table.where(row) for row in frame.index]
-    try:
+    with prefixed(table.name):
         fields = tableau_fields(cells, [*named, *texts], places)
         tableaux = Tableaux.build(**fields, called_shares=called_shares).as_violations()
-    except NoisyRankError as error:
-        raise table.error(str(error)) from None
     if unused := [name for name in texts if name not in (*named, *tableaux.cluster_by())]:
         table.warnings.append(f"These columns were not taken for constraints: {listing(unused)}.")
     return replace(tableaux, source=table.name, warnings=(*table.warnings, *tableaux.warnings))

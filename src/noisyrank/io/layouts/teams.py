@@ -32,8 +32,8 @@ def _score_marks(table: Table, free: list[int]) -> tuple[str, str] | None:
 def _given_sides(table: Table, free: list[int], options: Options) -> Sides:
     if not (options.left_team and options.right_team):
         raise table.error("give both --left-team and --right-team.")
-    first = table.columns(options.left_team, "--left-team")
-    second = table.columns(options.right_team, "--right-team")
+    first = table.given(options, "left_team")
+    second = table.given(options, "right_team")
     if set(first) & set(second):
         raise table.error("--left-team and --right-team must name different columns.")
     left, right = (
@@ -96,14 +96,14 @@ def read_teams(table: Table, roles: Roles, options: Options) -> Comparisons:
     sides = _find_sides(table, roles, options)
     assert sides is not None
     both, teams = (sides.first, sides.second), Teams()
-    without_missing(table, sides.first + sides.second, options)
+    without_missing(table, sides.columns, options)
     names = [line_ups(table, table.codes(side), teams, split=len(side) == 1) for side in both]
     for row, match in pd.DataFrame(dict(enumerate(names))).drop_duplicates().iterrows():
         if shared := set(teams[match[0]]) & set(teams[match[1]]):
             raise table.error(f"{min(shared)!r} plays on both sides.", row)
     left, right = map(table.headings, both)
     table.notes.append(f"The teams are {listing(left)} and {listing(right)}.")
-    others = [c for c in range(len(table.header)) if c not in sides.first + sides.second]
+    others = [c for c in range(len(table.header)) if c not in sides.columns]
     table = table.select([sides.first[0], sides.second[0], *others])
     table.native = {column: values for column, values in table.native.items() if column > 1}
     table.spell({column: pd.Series(names[column]) for column in (0, 1)})

@@ -8,9 +8,7 @@ from noisyrank.data.cells import is_blank, number
 from noisyrank.data.name_rows import in_name_order
 from noisyrank.data.rankings import Rankings
 from noisyrank.io.columns import headings
-from noisyrank.io.columns.item_columns import (
-    rank_values,
-)
+from noisyrank.io.columns.item_columns import rank_values
 from noisyrank.io.columns.names import without_missing
 from noisyrank.io.columns.questions import RankingQuestion, choose_question
 from noisyrank.io.columns.roles import Roles

@@ -15,8 +15,8 @@ import pandas as pd
 from noisyrank.data.arrays import Array, distinct_rows, factorized
 from noisyrank.data.cells import as_text, labelled
 from noisyrank.data.selection import Names, split_names
-from noisyrank.errors import NoisyRankError, choose
-from noisyrank.io.options import MAX_COLUMNS
+from noisyrank.errors import NoisyRankError, choose, flag, prefixed
+from noisyrank.io.options import MAX_COLUMNS, Options
 from noisyrank.io.ragged import check_cells, padded
 from noisyrank.io.tables.ids import IdColumn, TextFile, id_columns
 from noisyrank.io.tables.text import cleaned, key
@@ -117,6 +117,13 @@ class Table:
         self.unspelled -= set(columns)
         self.ids = {column: file for column, file in self.ids.items() if column not in columns}
 
+    def with_columns(self, columns: dict[str, Any]) -> Table:
+        """Return the table with further columns of values, by their headings."""
+        cells = np.pad(self.cells, [(0, 0), (0, len(columns))])
+        wider = replace(self, cells=cells, header=[*self.header, *columns])
+        wider.spell(dict(enumerate(map(pd.Series, columns.values()), len(self.header))))
+        return wider
+
     def codes(self, columns: int | list[int]) -> Array:
         """Return the cells of some columns, as codes into `texts`."""
         if waiting := {*self.unspelled, *self.ids}.intersection(np.ravel(columns).tolist()):
@@ -171,6 +178,11 @@ class Table:
         """Return whether two rows are alike in some columns."""
         return self.n_groups(columns) < len(self)
 
+    def repeated(self, columns: list[int]) -> Array:
+        """Return which rows are like an earlier one in some columns."""
+        first, index = self.groups(columns)
+        return first[index] != np.arange(len(self))
+
     def row(self, row: int) -> list[str]:
         """Return the cells of one row."""
         return [self.text(row, column) for column in range(self.cells.shape[1])]
@@ -212,10 +224,8 @@ class Table:
         ]
         if len(found) > 1:
             raise self.error(f"{option}: {len(found)} columns are called {name!r}. Rename them.")
-        try:
+        with prefixed(f"{self.name}: {option}"):
             return found[0] if found else self.header.index(choose("column", name, self.header))
-        except NoisyRankError as error:
-            raise self.error(f"{option}: {error}") from None
 
     def columns(self, names: Names, option: str) -> list[int]:
         """Return the columns of a list, or of a text such as ``A,B`` or ``A..D``."""
@@ -231,6 +241,13 @@ class Table:
         if not found or len(set(found)) < len(found):
             raise self.error(f"{option} must name each column once, not {names!r}.")
         return found
+
+    def given(self, options: Options, name: str) -> list[int]:
+        """Return the columns that an option names; none if it is not set."""
+        if not (value := getattr(options, name)):
+            return []
+        several = "," in str(options.declarations()[name].metavar)
+        return self.columns(value, flag(name)) if several else [self.column(value, flag(name))]
 
     def where(self, row: Any) -> str:
         """Return the place of a row in the source, such as "line 7"."""

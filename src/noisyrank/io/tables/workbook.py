@@ -8,7 +8,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from noisyrank.data.cells import as_text
-from noisyrank.errors import NoisyRankError, choose
+from noisyrank.errors import NoisyRankError, choose, prefixed
 from noisyrank.io.files import MAX_BYTES, extension
 from noisyrank.io.ragged import check_cells
 from noisyrank.io.tables.table import Table, from_rows, one_by_one
@@ -94,14 +94,9 @@ def _read_sheets(content: bytes, name: str, wanted: str | None) -> dict[str, Tab
     titles = [sheet.name for sheet in sheets if wanted or sheet.visible == SheetVisibleEnum.Visible]
     if wanted is not None:
         numbered = {str(number): title for number, title in enumerate(titles, 1)}
-        try:
-            titles = [
-                choose(
-                    "--sheet", wanted if wanted in titles else numbered.get(wanted, wanted), titles
-                )
-            ]
-        except NoisyRankError as error:
-            raise NoisyRankError(f"{name}: {error}") from None
+        title = wanted if wanted in titles else numbered.get(wanted, wanted)
+        with prefixed(name):
+            titles = [choose("--sheet", title, titles)]
     tables = {}
     for title in titles:
         label, errors = f"{name}, sheet {title!r}", {}
