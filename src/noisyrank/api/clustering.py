@@ -27,7 +27,8 @@ from noisyrank.data.arrays import Array, distinct_rows, members
 from noisyrank.data.cells import labelled, typed
 from noisyrank.data.comparisons import FIRST, Comparisons
 from noisyrank.data.dependence import Answers, dependent_columns
-from noisyrank.data.paired import paired_headings, words
+from noisyrank.data.headings import words
+from noisyrank.data.paired import paired_headings
 from noisyrank.data.rankings import Rankings
 from noisyrank.data.units import Units, nested
 from noisyrank.errors import NoisyRankError

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from noisyrank.choice.formula.columns import Data
+from noisyrank.data.headings import person_rank
 
 _MANY_VALUES = 12
 _IDENTIFIER = re.compile(
@@ -13,8 +14,6 @@ _IDENTIFIER = re.compile(
 
 def likely_judge(data: Data) -> str | None:
     """Return the metadata column whose heading most surely says who answered."""
-    from noisyrank.io.columns.people import person_rank  # the readers are slow to import
-
     ranks = {name: rank for name in data.metadata if (rank := person_rank(name)) is not None}
     return min(sorted(ranks), key=ranks.__getitem__, default=None)
 

@@ -46,7 +46,7 @@ def read(source: Source, **reading: Any) -> Rankings | Comparisons:
     return _read(source, Options.checked(reading))
 
 
-def _read(source: Source, options: Options) -> Rankings | Comparisons:
+def _read(source: Source, options: Options) -> Data:
     data = read_source(source, options)
     emit(data.warnings)
     return data
@@ -93,8 +93,7 @@ def read_questions(
     if isinstance(source, Rankings | Comparisons):
         data = as_data(source, **reading)
     else:
-        data = read_source(source, replace(Options.checked(reading), asked=True, like=like))
-        emit(data.warnings)
+        data = _read(source, replace(Options.checked(reading), asked=True, like=like))
         if isinstance(data, Rankings) and like and not data.unranked:
             data = replace(data, unranked=like.get("options", {}).get("unranked"))
     return data, np.ones(len(data), dtype=bool) if data.answered is None else data.answered

@@ -55,7 +55,7 @@ def command(
     margin: goal_options.Margin = None,
     confidence: goal_options.Confidence = 0.95,
     repeats: goal_options.Repeats = True,
-    encoding: goal_options.Encoding = None,
+    encoding: options.Encoding = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:

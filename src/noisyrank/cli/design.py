@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from noisyrank.cli import goal_options, options
+from noisyrank.cli import options
 from noisyrank.cli.output import show
 from noisyrank.cli.paths import table_option
 
@@ -30,7 +30,7 @@ def command(
         ),
     ] = None,
     out: Annotated[str | None, table_option("Write the sets")] = None,
-    encoding: goal_options.Encoding = None,
+    encoding: options.Encoding = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:

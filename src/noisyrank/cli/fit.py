@@ -7,8 +7,15 @@ import typer
 from noisyrank.cli import options
 from noisyrank.cli.flags import with_flags
 from noisyrank.cli.options import File, Jobs, Json, Scheduler, Seed, working
-from noisyrank.cli.output import save_model, then_show, write_covariance, write_draws, write_plot
-from noisyrank.cli.paths import model_option, output_option, table_option
+from noisyrank.cli.output import (
+    save_model,
+    then_show,
+    write_covariance,
+    write_draws,
+    write_plot,
+    write_table,
+)
+from noisyrank.cli.paths import model_option, plot_option, table_option
 from noisyrank.cli.reading import load
 from noisyrank.errors import NoisyRankError
 from noisyrank.io.options import Options
@@ -22,12 +29,7 @@ def command(
     reading: dict[str, Any],
     model: Annotated[str, typer.Option(metavar="NAME", help="The model; see the list below.")],
     plot: Annotated[
-        str | None,
-        output_option(
-            "FILE.png",
-            "Draw the effects of --formula, or the tree of --split-by.",
-            [".png", ".svg", ".pdf"],
-        ),
+        str | None, plot_option("Draw the effects of --formula, or the tree of --split-by.")
     ] = None,
     out: Annotated[str | None, model_option("MODEL.json", "JSON")] = None,
     membership: Annotated[str | None, table_option("Save each judge's mixture membership")] = None,
@@ -56,7 +58,6 @@ def command(
         raise NoisyRankError("--membership needs a mixture: add --components.")
 
     from noisyrank.api.fitting import fit
-    from noisyrank.io.export import write_table
     from noisyrank.results.fit import RankingFit
 
     with working(scheduler):

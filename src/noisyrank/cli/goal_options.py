@@ -27,6 +27,3 @@ Repeats = Annotated[
 Budget = Annotated[
     int | None, typer.Option(metavar="N", help="Stop once the file holds this many answers.")
 ]
-Encoding = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The encoding of ITEMS, if it is not UTF-8.")
-]

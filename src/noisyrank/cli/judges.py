@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from noisyrank.cli import options
-from noisyrank.cli.output import then_show
+from noisyrank.cli.output import then_show, write_table
 from noisyrank.cli.paths import table_option
 from noisyrank.cli.reading import load, reads_table
 
@@ -18,11 +18,9 @@ def command(
 ) -> None:
     """Flag judges who answer at random, on one side or against the rest, and give reliability."""
     from noisyrank.api.judging import judges
-    from noisyrank.io.export import write_table
 
     data = load(file, reading)
     with options.working():
         result = judges(data, rng=seed)
     with then_show(result, as_json):
-        if out is not None:
-            write_table(result.table, out)
+        write_table(result.table, out)

@@ -35,26 +35,8 @@ Cluster = Annotated[
         "crosses two columns, and 'none' takes every answer as independent.",
     ),
 ]
-Bootstrap = Annotated[
-    int, typer.Option(metavar="N", min=0, help="Bootstrap replicates, for intervals of ranks.")
-]
-
-
-Level = Annotated[float, typer.Option(metavar="SHARE", help="The level of all intervals.")]
-Reference = Annotated[
-    str | None,
-    typer.Option(metavar="NAME[=VALUE]", help="Give scores relative to this one, at 0 or VALUE."),
-]
-Contrast = Annotated[
-    list[str] | None,
-    typer.Option(metavar="NAME", help="Repeat this to list the differences among those named."),
-]
-PriorSd = Annotated[
-    float | None,
-    typer.Option(metavar="X", help="The standard deviation of a normal prior on each parameter."),
-]
-Posterior = Annotated[
-    int, typer.Option(metavar="DRAWS", min=0, help="Sample the posterior; 2000 draws usually do.")
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The text encoding, if it is not UTF-8.")
 ]
 Draws = Annotated[
     str | None,

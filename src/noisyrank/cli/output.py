@@ -57,10 +57,16 @@ def then_show(result: Result, as_json: bool) -> Iterator[None]:
         show(result, as_json)
 
 
+def write_table(table: Any, out: str | None) -> None:
+    """Write a table or a result's, if that was asked for."""
+    if out is not None:
+        from noisyrank.io import export
+
+        export.write_table(table, out)
+
+
 def save_model(result: Result, out: str, save: Callable[[str], None]) -> None:
     """Save a fitted model with ``save(out)``, or its summary if `out` is the name of a table."""
-    from noisyrank.io.export import write_table
-
     if Path(out).suffix.lower() in TABLES:
         write_table(result, out)
         note(f"Wrote the estimates to {out}. A table can't be loaded as a model.")
@@ -91,17 +97,12 @@ def written(data: Any, out: str, as_json: bool, remark: str = "") -> None:
 
 def write_covariance(result: Any, out: str | None) -> None:
     """Write a fit's covariance matrix with its labels, if that was asked for."""
-    from noisyrank.io.export import write_table
-
     if out is not None:
-        write_table(
-            result.covariance().rename_axis("parameter").reset_index(allow_duplicates=True), out
-        )
+        write_table(result.covariance().rename_axis("parameter"), out)
 
 
 def write_draws(result: Any, out: str | None) -> None:
     """Write a posterior's draws, if that was asked for: as NetCDF for ArviZ, or as a table."""
-    from noisyrank.io.export import write_table
     from noisyrank.io.writing import replacing
 
     if out is not None and Path(out).suffix.lower() == ".nc":

@@ -56,6 +56,11 @@ def table_option(help: str) -> Any:
     return output_option("FILE.csv", f"{help}, as {_FORMATS}.", TABLES, "CSV")
 
 
+def plot_option(help: str) -> Any:
+    """Return an option for `write_plot`."""
+    return output_option("FILE.png", help, (".png", ".svg", ".pdf"))
+
+
 def model_option(metavar: str, form: str) -> Any:
     """Return an option for `save_model`. `metavar` ends in the extension of the model's `form`."""
     help = f"Save the model as {form}, or its estimates as {_FORMATS}."

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from noisyrank.cli import options
-from noisyrank.cli.output import note, then_show
+from noisyrank.cli.output import note, then_show, write_table
 from noisyrank.cli.paths import output_option, table_option
 from noisyrank.cli.reading import reads_table
 from noisyrank.errors import NoisyRankError
@@ -36,14 +36,12 @@ def command(
     """Give each item's chance of coming first in new duels or sets."""
     from noisyrank.api.predicting import predict
     from noisyrank.api.saving import save as save_result
-    from noisyrank.io.export import write_table
 
     if save is not None and not update:
         raise NoisyRankError("--save needs --update: without it, the model stays as it is.")
     result = predict(model, file, update=update, **reading)
     with then_show(result, as_json):
-        if out is not None:
-            write_table(result.table, out)
+        write_table(result.table, out)
         if save is not None:
             save_result(result.model, save)
             note(f"Saved the updated model to {save}.")

@@ -5,8 +5,15 @@ from typing import Annotated, Any
 from noisyrank.choice.options import Settings
 from noisyrank.cli import options
 from noisyrank.cli.flags import with_flags
-from noisyrank.cli.output import note, then_show, write_covariance, write_draws, write_plot
-from noisyrank.cli.paths import output_option, table_option
+from noisyrank.cli.output import (
+    note,
+    then_show,
+    write_covariance,
+    write_draws,
+    write_plot,
+    write_table,
+)
+from noisyrank.cli.paths import output_option, plot_option, table_option
 from noisyrank.cli.reading import load
 from noisyrank.errors import NoisyRankError
 from noisyrank.io.options import Options
@@ -29,11 +36,9 @@ def command(
     ] = None,
     plot: Annotated[
         str | None,
-        output_option(
-            "FILE.png",
+        plot_option(
             "Draw the Hasse diagram of the gaps that are clear; or a formula's curves or "
-            "part-worths; or, with --time, each item's path.",
-            [".png", ".svg", ".pdf"],
+            "part-worths; or, with --time, each item's path."
         ),
     ] = None,
     covariance: options.Covariance = None,
@@ -45,7 +50,6 @@ def command(
 ) -> None:
     """Score and order items from duels, rankings or choices, and say what drives them."""
     from noisyrank.api.pairwise import rank
-    from noisyrank.io.export import write_table
 
     if draws and not settings.get("posterior"):
         raise NoisyRankError("--draws needs --posterior.")

@@ -6,7 +6,7 @@ import typer
 
 from noisyrank.cli.model_options import Files, Ridge
 from noisyrank.cli.options import Jobs, Json, Scheduler, Seed, working
-from noisyrank.cli.output import fail_for, then_show
+from noisyrank.cli.output import fail_for, then_show, write_table
 from noisyrank.cli.paths import table_option
 from noisyrank.cli.reading import load_all, reads_table
 
@@ -24,13 +24,11 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Rerun Table 1 of the noisy-sorting paper."""
-    from noisyrank.io.export import write_table
     from noisyrank.papers.noisy_sorting import noisy_sorting_study
 
     with working(scheduler):
         data = load_all(files, reading)
         study = noisy_sorting_study(data, ridge=ridge, splits=splits, rng=seed, jobs=jobs)
     with then_show(study, as_json):
-        if out:
-            write_table(study.kl, out)
+        write_table(study.kl, out)
     fail_for(study.failed, len(files))

@@ -47,7 +47,7 @@ def command(
         str | None,
         typer.Option(metavar="ADDRESS", help="What the links begin with, behind a proxy."),
     ] = None,
-    encoding: goal_options.Encoding = None,
+    encoding: options.Encoding = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:

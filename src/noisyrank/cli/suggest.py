@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from noisyrank.cli import goal_options, options
-from noisyrank.cli.output import then_show
+from noisyrank.cli.output import then_show, write_table
 from noisyrank.cli.paths import table_option
 from noisyrank.cli.reading import load, reads_table
 
@@ -32,7 +32,6 @@ def command(
 ) -> None:
     """Choose the pairs to ask next, and say how sure the answer is and whether to stop."""
     from noisyrank.api.suggesting import suggest
-    from noisyrank.io.export import write_table
 
     data, unused = (None, reading) if file is None else (load(file, reading), {})
     with options.working():
@@ -41,5 +40,4 @@ def command(
             repeats=repeats, cluster=cluster, rng=seed, **unused,
         )  # fmt: skip
     with then_show(result, as_json):
-        if out is not None:
-            write_table(result.table, out)
+        write_table(result.table, out)

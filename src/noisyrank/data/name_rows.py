@@ -34,11 +34,13 @@ def _lists(orderings: Iterable[Any]) -> list[list[Any]]:
     return rows
 
 
-def _padded(values: Array, lengths: Array) -> Array:
-    if len(values) == len(lengths) * lengths.max():
-        return values.astype(np.int32).reshape(len(lengths), -1)
-    table = np.full((len(lengths), lengths.max()), -1, dtype=np.int32)
-    table[np.arange(table.shape[1]) < lengths[:, None]] = values
+def padded_rows(values: Array, lengths: Array, fill: int = -1) -> Array:
+    """Return one row for each length, taken in turn from `values` and completed with `fill`."""
+    width = max(int(lengths.max(initial=0)), 1)
+    if len(values) == len(lengths) * width:
+        return values.reshape(-1, width)
+    table = np.full((len(lengths), width), fill, dtype=values.dtype)
+    table[np.arange(width) < lengths[:, None]] = values
     return table
 
 
@@ -72,10 +74,10 @@ def encode(orderings: Any) -> tuple[Array, Array | None, list[str]]:
         groups = [[cell if isinstance(cell, _TIES) else [cell] for cell in row] for row in rows]
         cells, lengths = _flattened([[name for tie in row for name in tie] for row in groups])
         places = [place for row in groups for place, tie in enumerate(row) for _ in tie]
-        levels, coded = _padded(np.array(places), lengths), _coded(cells)
+        levels, coded = padded_rows(np.array(places, np.int32), lengths), _coded(cells)
     if coded is None:
         raise NoisyRankError("Each place must hold a name or a set of names.")
     codes, names = coded
     if not names:
         raise NoisyRankError("There are no rankings.")
-    return _padded(codes, lengths), levels, list(map(as_text, names))
+    return padded_rows(codes.astype(np.int32), lengths), levels, list(map(as_text, names))

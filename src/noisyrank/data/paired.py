@@ -1,17 +1,12 @@
 """Paired columns, such as length_a and length_b, which hold a value for each side of a duel."""
 
-import re
 from collections.abc import Iterator, Sequence
+
+from noisyrank.data.headings import words
 
 _SIDES = [("a", "b"), ("left", "right"), ("home", "away"), ("1", "2"), ("first", "second")]
 _SIDES += [("x", "y"), ("l", "r"), ("h", "a"), ("0", "1")]
 _OUTCOMES = [("winner", "loser"), ("w", "l"), ("chosen", "rejected")]
-
-
-def words(heading: str) -> list[str]:
-    """Return the words and numbers of a heading, in lower case."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)|(?<=\d)(?=\D)", " ", heading)
-    return [word.casefold() for word in re.split(r"[\W_]+", spaced) if word]
 
 
 def marked(headings: Sequence[str], mark: str) -> Iterator[tuple[str, str]]:

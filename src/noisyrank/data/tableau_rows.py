@@ -1,6 +1,5 @@
 """The rows of a table of tableaux: who answered, and which rows are one candidate."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,17 +7,14 @@ import numpy as np
 import pandas as pd
 
 from noisyrank.data.arrays import Array
+from noisyrank.data.headings import key, person_rank
 from noisyrank.errors import NoisyRankError, choose, listing
 
 NAMING = ("input", "candidate", "hidden")
 """The columns that say which row of which tableau this is."""
 
-_WHO_ANSWERED = re.compile(
-    r"(speaker|spkr|talker|subject|subj|participant|ppt|listener|respondent|resp(?=[ _.-]?id)|"
-    r"judge|rater|annotator|worker|voter|user|informant|consultant|signer|child|learner|person|"
-    r"prolific|p(?=id))s?([ _.-]*(p?id|no|nr|num|number|name|code|initials|#))?\.?",
-    re.IGNORECASE,
-)
+_SPEAKERS = ("speaker spkr talker consultant signer child learner prolific",)  # elsewhere, items
+_NO_PEOPLE = ("resp", "hh")  # here a response, and two high tones
 
 
 def _numbered(table: pd.DataFrame, columns: Sequence[str]) -> Array:
@@ -42,7 +38,8 @@ def judge_columns(table: pd.DataFrame) -> list[str]:
             and cells.groupby(_numbered(table, ["input"])).nunique().max() > 1
         )
 
-    headed = [name for name in table if _WHO_ANSWERED.fullmatch(name.strip())]
+    plain = [name for name in table if "*" not in name and key(name) not in _NO_PEOPLE]
+    headed = [name for name in plain if person_rank(name, _SPEAKERS) is not None]
     return [name for name in headed if not holds_marks(name)]
 
 

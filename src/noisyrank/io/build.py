@@ -10,6 +10,7 @@ import pandas as pd
 
 from noisyrank.data.arrays import Array, frozen
 from noisyrank.data.comparisons import FIRST, SECOND, TIE, Comparisons
+from noisyrank.data.headings import key
 from noisyrank.data.rankings import Rankings, feature_index
 from noisyrank.errors import listing, prefixed
 from noisyrank.io.columns.names import warn_of_odd_names
@@ -21,7 +22,6 @@ from noisyrank.io.doubt import NoOutcomeError, as_flag, hint
 from noisyrank.io.options import Options
 from noisyrank.io.tables.numbers import amounts
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key
 
 _WRITE_IN = re.compile(r"uwi|(undeclared|unresolved|unqualified)?writeins?\d*")
 _REAL_NAMES = ("na", "none")  # North America, and the option of choosing nothing

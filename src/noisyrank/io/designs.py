@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from noisyrank.data.cells import as_text, number
+from noisyrank.data.headings import key, vocabulary
 from noisyrank.errors import listing
 from noisyrank.io.columns.headings import is_identifier
 from noisyrank.io.columns.names import missing_values
 from noisyrank.io.options import Options
 from noisyrank.io.tables.frames import read_frame
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, vocabulary
 
 _SETS = vocabulary("set task question screen")
 _POSITIONS = vocabulary("concept position alternative alt")

@@ -87,6 +87,12 @@ def latex_text(name: str) -> str:
     return _LIGATURE.sub(r"\1\\kern0pt", name.translate(_LATEX))
 
 
+def markdown_lines(rows: list[tuple[str, ...]], rule: list[str]) -> list[str]:
+    """Return a Markdown table, with the `rule` that aligns its columns below the first row."""
+    head, *body = (f"| {' | '.join(row)} |" for row in rows)
+    return [head, f"|{'|'.join(rule)}|", *body]
+
+
 def _markdown(columns: list[Column]) -> list[str]:
     columns = _escaped(columns, markdown_text, str)
     head, *body = aligned(columns)
@@ -94,8 +100,7 @@ def _markdown(columns: list[Column]) -> list[str]:
         "-" * len(heading) + ("-:" if numeric else "--")
         for heading, (_, numeric, _) in zip(head, columns, strict=True)
     ]
-    lines = [f"| {' | '.join(row)} |" for row in [head, *body]]
-    return [lines[0], f"|{'|'.join(rule)}|", *lines[1:]]
+    return markdown_lines([head, *body], rule)
 
 
 def _latex(columns: list[Column]) -> list[str]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from noisyrank.data.arrays import Array, distinct_rows
 from noisyrank.data.cells import is_blank
+from noisyrank.data.headings import key
 from noisyrank.data.rankings import Rankings
 from noisyrank.errors import listing
 from noisyrank.io.build import Features, build_rankings
@@ -22,7 +23,6 @@ from noisyrank.io.options import Options
 from noisyrank.io.ragged import padded
 from noisyrank.io.tables.numbers import holds_numbers, rank_numbers
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key
 from noisyrank.io.tidy import LINE_UP
 
 

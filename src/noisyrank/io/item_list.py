@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from noisyrank.data.cells import as_text
+from noisyrank.data.headings import key, vocabulary
 from noisyrank.data.observations import item_names
 from noisyrank.errors import NoisyRankError, prefixed
 from noisyrank.io.files import PathLike, extension, lines_of, read_text
 from noisyrank.io.tables.delimited import read_delimited
-from noisyrank.io.tables.text import key, normalised, vocabulary
+from noisyrank.io.tables.text import normalised
 
 _DELIMITERS = {"csv": ",", "tsv": "\t"}
 NAME_HEADINGS = vocabulary("item items name names id model models candidate candidates")

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from noisyrank.data.arrays import Array
+from noisyrank.data.name_rows import padded_rows
 from noisyrank.errors import NoisyRankError
 from noisyrank.io.options import MAX_CELLS
 
@@ -19,12 +20,6 @@ def check_cells(name: str, rows: int, width: int) -> None:
 
 
 def padded(name: str, values: Any, lengths: Any, fill: int = -1) -> Array:
-    """Return one row for each length, taken in turn from `values` and completed with `fill`."""
-    values, lengths = np.asarray(values), np.asarray(lengths)
-    width = max(int(lengths.max(initial=0)), 1)
-    check_cells(name, len(lengths), width)
-    if len(values) == len(lengths) * width:
-        return values.reshape(-1, width)
-    table = np.full((len(lengths), width), fill, dtype=values.dtype)
-    table[np.arange(width) < lengths[:, None]] = values
-    return table
+    """Return the `padded_rows` of a file, unless they are over the limit."""
+    check_cells(name, len(lengths), int(np.max(lengths, initial=1)))
+    return padded_rows(np.asarray(values), np.asarray(lengths), fill)

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from noisyrank.data.headings import key, vocabulary
 from noisyrank.errors import NoisyRankError, listing, prefixed
 from noisyrank.io.files import extension, read_text
 from noisyrank.io.grids import side_table
 from noisyrank.io.item_list import NAME_HEADINGS, listed_items
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, vocabulary
 
 _TEXT = "text/plain"
 _MEDIA_TYPES = {  # the system's own list differs between machines

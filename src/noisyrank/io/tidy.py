@@ -18,12 +18,13 @@ from noisyrank.data.comparisons import (
     TIE,
     Comparisons,
 )
+from noisyrank.data.headings import key
 from noisyrank.data.paired import turned_round
 from noisyrank.data.rankings import Rankings
 from noisyrank.errors import listing
 from noisyrank.io.export import write_csv
 from noisyrank.io.files import PathLike
-from noisyrank.io.tables.text import cleaned, guarded, key
+from noisyrank.io.tables.text import cleaned, guarded
 
 LINE_UP = "item_players"
 RANKING_COLUMNS = ("ranking", "item", "rank")

@@ -9,7 +9,7 @@ from noisyrank.display import aligned, printable
 from noisyrank.errors import NoisyRankError
 from noisyrank.grammar import Grammar, Orders, Prediction
 from noisyrank.grammar.evaluation import Evaluation, evaluate
-from noisyrank.io.export import latex_text, markdown_text
+from noisyrank.io.export import latex_text, markdown_lines, markdown_text
 from noisyrank.io.files import PathLike
 from noisyrank.io.writing import write_text
 
@@ -76,8 +76,7 @@ def _markdown(evaluation: Evaluation) -> Iterator[str]:
             "-" * (len(cell) + 2) if column < 2 else f":{'-' * len(cell)}:"
             for column, cell in enumerate(heading)
         ]
-        first, *lines = (f"| {' | '.join(row)} |" for row in [heading, *rows])
-        yield "\n".join([first, f"|{'|'.join(rule)}|", *lines])
+        yield "\n".join(markdown_lines([heading, *rows], rule))
 
 
 def _latex(evaluation: Evaluation) -> Iterator[str]:

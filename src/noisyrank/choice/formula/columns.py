@@ -10,8 +10,9 @@ import pandas as pd
 
 from noisyrank.data.cells import as_text
 from noisyrank.data.comparisons import Comparisons
+from noisyrank.data.headings import words
 from noisyrank.data.name_rows import in_name_order
-from noisyrank.data.paired import marked, paired_headings, words
+from noisyrank.data.paired import marked, paired_headings
 from noisyrank.data.rankings import Rankings
 from noisyrank.errors import NoisyRankError, choose, listing
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from noisyrank.cli.output import save_model
-from noisyrank.cli.paths import model_option, output_option, table_option
+from noisyrank.cli.output import save_model, write_table
+from noisyrank.cli.paths import model_option, output_option, plot_option, table_option
 from noisyrank.errors import NoisyRankError
 
 if TYPE_CHECKING:
@@ -37,12 +37,9 @@ Strategy = Annotated[
     ),
 ]
 Draws = Annotated[int, option("N", "Evaluations per tableau for predictions with noise.")]
-Encoding = Annotated[str | None, option("NAME", "The text encoding, if it is not Unicode.")]
 Out = Annotated[str | None, model_option("FILE.OTGrammar", "a Praat OTGrammar")]
 Predictions = Annotated[str | None, table_option("Write the observed and predicted frequencies")]
-Plot = Annotated[
-    str | None, output_option("FILE.png", "Draw the Hasse diagram.", [".png", ".svg", ".pdf"])
-]
+Plot = Annotated[str | None, plot_option("Draw the Hasse diagram.")]
 Typeset = Annotated[
     str | None,
     output_option("FILE.tex", "Typeset the tableaux, as .tex or .md (Markdown).", [".tex", ".md"]),
@@ -78,13 +75,11 @@ def save(
     result: Prediction, out: str | None, predictions: str | None, tableaux: str | None
 ) -> None:
     """Write each of the files that was asked for."""
-    from noisyrank.io.export import write_table
     from noisyrank.io.formats.praat import write_praat
 
     if out is not None:
         save_model(result, out, lambda path: write_praat(result.grammar, path))
-    if predictions is not None:
-        write_table(result.predictions, predictions)
+    write_table(result.predictions, predictions)
     typeset(result, tableaux)
 
 

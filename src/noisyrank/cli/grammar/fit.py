@@ -19,7 +19,7 @@ def fit(
     plot: files.Plot = None,
     tableaux: files.Typeset = None,
     covariance: options.Covariance = None,
-    encoding: files.Encoding = None,
+    encoding: options.Encoding = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
     as_json: options.Json = False,

@@ -25,7 +25,7 @@ def learn(
     predictions: files.Predictions = None,
     tableaux: files.Typeset = None,
     path: Annotated[str | None, table_option("Write the weights during learning")] = None,
-    encoding: files.Encoding = None,
+    encoding: options.Encoding = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:

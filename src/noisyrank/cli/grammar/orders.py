@@ -4,7 +4,7 @@ from typing import Annotated
 
 from noisyrank.cli import options
 from noisyrank.cli.grammar import files
-from noisyrank.cli.output import note, then_show, write_plot
+from noisyrank.cli.output import note, then_show, write_plot, write_table
 from noisyrank.cli.paths import table_option
 
 
@@ -14,18 +14,16 @@ def orders(
     plot: files.Plot = None,
     tableaux: files.Typeset = None,
     out: Annotated[str | None, table_option("Write the strata and the least weights")] = None,
-    encoding: files.Encoding = None,
+    encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Find the rankings that give the winners: what they all share, or why there is none."""
     from noisyrank.grammar import orders
-    from noisyrank.io.export import write_table
 
     result = orders(*files.read(file, distribution, encoding))
     with then_show(result, as_json):
         files.typeset(result, tableaux)
-        if out is not None:
-            write_table(result, out)
+        write_table(result, out)
         if result.consistent:
             write_plot("hasse", result, plot)
         elif plot is not None:

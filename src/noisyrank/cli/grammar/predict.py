@@ -23,7 +23,7 @@ def predict(
     draws: files.Draws = 100_000,
     predictions: files.Predictions = None,
     tableaux: files.Typeset = None,
-    encoding: files.Encoding = None,
+    encoding: options.Encoding = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:

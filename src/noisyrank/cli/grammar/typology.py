@@ -6,7 +6,7 @@ import typer
 
 from noisyrank.cli import options
 from noisyrank.cli.grammar import files
-from noisyrank.cli.output import then_show
+from noisyrank.cli.output import then_show, write_table
 from noisyrank.cli.paths import table_option
 
 
@@ -17,14 +17,12 @@ def typology(
         bool, typer.Option("--weighted", help="Add the languages that only weights can give.")
     ] = False,
     out: Annotated[str | None, table_option("Write every language")] = None,
-    encoding: files.Encoding = None,
+    encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """List the languages that the constraints can make, and mark the attested one."""
     from noisyrank.grammar import typology
-    from noisyrank.io.export import write_table
 
     result = typology(*files.read(file, distribution, encoding), weighted=weighted)
     with then_show(result, as_json):
-        if out is not None:
-            write_table(result, out)
+        write_table(result, out)

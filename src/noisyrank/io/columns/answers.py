@@ -1,10 +1,10 @@
 """The columns that say which of the items shown was chosen, or was best and worst."""
 
+from noisyrank.data.headings import vocabulary, words
 from noisyrank.io.columns.headings import winner_columns
 from noisyrank.io.columns.sides import paired_columns
 from noisyrank.io.options import Options
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import vocabulary, words
 
 _ENDS = [("best", "worst"), ("most", "least"), ("pos", "neg"), ("positive", "negative"), ("b", "w")]
 _CHOSEN = vocabulary("best pick picked chosen choice selected clicked favourite favorite")

@@ -5,13 +5,13 @@ import re
 import numpy as np
 
 from noisyrank.data.arrays import Array
+from noisyrank.data.headings import key
 from noisyrank.data.paired import marked
 from noisyrank.errors import listing
 from noisyrank.io.columns.long_columns import marks_in
 from noisyrank.io.doubt import hint, only
 from noisyrank.io.options import Options
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key
 
 _AVAILABLE = re.compile(
     "(is|was|alt|item|option)?(av|avl|avail|available|availability|offered|onoffer|instock)"

@@ -5,10 +5,10 @@ import re
 import numpy as np
 
 from noisyrank.data.arrays import Array
+from noisyrank.data.headings import key
 from noisyrank.io.columns.names import item_codes, repeats_in_rows
 from noisyrank.io.options import Options
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key
 
 _EMPTY = {"undervote", "undervotes", "skipped", "noranking"}
 _NO_NAME = {"-", "-99", "N/A", "n/a", "<NA>", "NaN", "nan"}

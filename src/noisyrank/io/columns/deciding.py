@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from noisyrank.data.comparisons import BOTH_BAD, TIE
+from noisyrank.data.headings import key
 from noisyrank.errors import NoisyRankError, listing
 from noisyrank.io.columns import grades, outcomes, results
 from noisyrank.io.columns.headings import WINNERS
@@ -14,7 +15,6 @@ from noisyrank.io.columns.sides import UNMARKED, Sides
 from noisyrank.io.doubt import NoOutcomeError, as_flag, doubt, hint, only
 from noisyrank.io.options import Options
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key
 
 
 def flag_columns(table: Table, free: list[int], sides: Sides) -> dict[int, int]:

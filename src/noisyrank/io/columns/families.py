@@ -9,9 +9,9 @@ import numpy as np
 
 from noisyrank.data.arrays import Array
 from noisyrank.data.cells import as_text, is_blank, number
+from noisyrank.data.headings import key, vocabulary, words
 from noisyrank.io.columns.names import NO_RESPONSE, UNKNOWN, item_codes, named_items
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, vocabulary, words
 
 _SUFFIXED = re.compile(r"(.+?)[._](.+)", re.S)
 _NO_CHOICE = vocabulary("notobserved tie tied skipped dontknow")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from noisyrank.data.arrays import Array
+from noisyrank.data.headings import vocabulary
 from noisyrank.data.selection import split_names
 from noisyrank.errors import listing
 from noisyrank.io.columns.names import check_values
@@ -10,7 +11,6 @@ from noisyrank.io.columns.outcomes import spelling
 from noisyrank.io.columns.roles import Roles
 from noisyrank.io.options import Options
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import vocabulary
 
 _BEHIND = vocabulary("dnf didnotfinish ret retired dsq dq disqualified nc notclassified otl")
 _ABSENT = vocabulary("dns didnotstart dnq dnpq didnotqualify dnp wd withdrawn scr scratched")

@@ -9,6 +9,7 @@ import numpy as np
 from noisyrank.data.arrays import Array
 from noisyrank.data.cells import is_blank, number
 from noisyrank.data.comparisons import FIRST, SECOND
+from noisyrank.data.headings import key, vocabulary, words
 from noisyrank.data.selection import Names, split_names
 from noisyrank.errors import NoisyRankError, listing
 from noisyrank.io.columns.names import NO_RESPONSE, UNKNOWN
@@ -16,7 +17,6 @@ from noisyrank.io.columns.outcomes import TIES, side_words, spelling
 from noisyrank.io.columns.sides import Sides
 from noisyrank.io.doubt import doubt, hint
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, vocabulary, words
 
 _RELATION = re.compile(r"\W*?(\w[\w ]*?)\s*(>+|<+|[=~≈]+)\s*(\w[\w ]*)\W*")
 _BARE_RELATION = re.compile(">+|<+|[=~≈]+")

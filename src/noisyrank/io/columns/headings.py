@@ -2,10 +2,10 @@
 
 import re
 
-from noisyrank.io.columns.people import person_rank, speaks_of_repeats
+from noisyrank.data.headings import key, person_rank, vocabulary, words
+from noisyrank.io.columns.people import speaks_of_repeats
 from noisyrank.io.tables.numbers import PLACE_WORDS, ordinal, rank_of
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, vocabulary, words
 
 _ROW_NAMES = vocabulary("id ballot ranking response row index case trial")
 WINNERS = [  # the most telling headings first

@@ -8,12 +8,12 @@ import numpy as np
 
 from noisyrank.data.arrays import Array, distinct_rows
 from noisyrank.data.cells import is_blank
+from noisyrank.data.headings import vocabulary, words
 from noisyrank.data.name_rows import in_name_order
 from noisyrank.io.columns.names import repeats_a_name
 from noisyrank.io.columns.sides import RESULTS, SIDES, Sides
 from noisyrank.io.tables.numbers import holds_numbers
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import vocabulary, words
 
 Teams: TypeAlias = dict[str, tuple[str, ...]]
 

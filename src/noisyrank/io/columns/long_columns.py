@@ -7,12 +7,12 @@ import pandas as pd
 
 from noisyrank.data.arrays import Array, distinct_rows
 from noisyrank.data.cells import as_text, is_blank, number
+from noisyrank.data.headings import key, vocabulary, words
 from noisyrank.io.columns.headings import is_identifier
 from noisyrank.io.columns.long_keys import Sets, is_discrete, names_a_set
 from noisyrank.io.doubt import only
 from noisyrank.io.tables.numbers import holds_numbers, rank_numbers
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, vocabulary, words
 
 _ITEMS = [
     {"item"},

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from noisyrank.data.arrays import Array
+from noisyrank.data.headings import key, vocabulary, words
 from noisyrank.errors import listing
 from noisyrank.io.columns.headings import is_background, is_identifier
 from noisyrank.io.doubt import doubt, hint
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, vocabulary, words
 
 _EVENTS = {"race", "event", "contest", "match", "game", "query", "list", "set", "task"}
 _SETS = _EVENTS | vocabulary(

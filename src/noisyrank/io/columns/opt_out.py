@@ -12,11 +12,11 @@ import pandas as pd
 
 from noisyrank.data.arrays import Array
 from noisyrank.data.cells import as_text
+from noisyrank.data.headings import key, vocabulary, words
 from noisyrank.data.name_rows import in_name_order
 from noisyrank.io.options import Options
 from noisyrank.io.record import Record
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, vocabulary, words
 
 _NONE = vocabulary(
     "none isnone ascnone noneoption noneofthese noneoftheabove neither nochoice nobuy nopurchase "

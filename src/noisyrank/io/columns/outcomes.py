@@ -11,13 +11,13 @@ import pandas as pd
 from noisyrank.data.arrays import Array
 from noisyrank.data.cells import as_text, is_blank, number
 from noisyrank.data.comparisons import BOTH_BAD, FIRST, SECOND, TIE
+from noisyrank.data.headings import key, words
 from noisyrank.data.selection import split_names
 from noisyrank.io.columns.names import NO_RESPONSE, UNKNOWN, check_values, named_items
 from noisyrank.io.columns.sides import Contestants, Sides
 from noisyrank.io.doubt import doubt, hint, menu
 from noisyrank.io.options import Options
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, words
 
 TIES = dict.fromkeys(
     ["tie", "ties", "tied", "draw", "draws", "equal", "same", "bothgood", "nopreference"], TIE

@@ -1,43 +1,17 @@
 """The column that says who answered, and the one that says how many did."""
 
-import re
 from typing import TypeAlias
 
 import numpy as np
 
 from noisyrank.data.arrays import Array, distinct_rows
+from noisyrank.data.headings import VOTES, key, person_rank
 from noisyrank.io.tables.numbers import rank_numbers
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key
 
 Pairs: TypeAlias = tuple[Array, Array]
 
-_BEFORE = "(sys|human|llm|ai|model|mturk|amt|prolific|crowd|anon|anonymous|hashed|unique|id)?"
-_AFTER = "(model|llm)?(id|ids|no|nr|num|number|name|code|uid|pid|hash|key|idx|index)?"
-_PEOPLE = [  # the most telling headings first
-    re.compile(f"{_BEFORE}({words.replace(' ', '|')})s?{_AFTER}")
-    for words in (
-        "judge rater annotator respondent participant voter worker observer assessor panell?ist "
-        "evaluator reviewer grader labell?er listener taster juror informant turker "
-        "(judged|rated|annotated|evaluated|labell?ed)by",
-        "subject subj user person individual indiv resp ppt pid uid customer consumer shopper "
-        "patient student expert critic coder farmer viewer tester decisionmaker",
-        "household hh",
-    )
-]
-_VOTES = re.compile(
-    "(n|no|num|number|total)?(of)?(votes|voters|ballots|respondents|responses|people)"
-    "|(vote|voter|ballot)s?(count|total)|multiplicity|occurrences|tally"
-)
 _REPEATS = {"n", "times", "wins", "number", "num", "total", "quantity"}
-
-
-def person_rank(heading: str) -> int | None:
-    """Return how surely a heading says who answered, from 0 for the surest; None if it does not."""
-    name = key(heading)
-    if _VOTES.fullmatch(name):
-        return None
-    return next((rank for rank, people in enumerate(_PEOPLE) if people.fullmatch(name)), None)
 
 
 def _numbers_the_pairs(table: Table, column: int, pairs: Pairs) -> bool:
@@ -69,7 +43,7 @@ def find_judge(table: Table, columns: list[int], pairs: Pairs | None = None) -> 
 
 def speaks_of_repeats(heading: str) -> bool:
     """Return whether a heading could say how many times its row was observed."""
-    return key(heading) in _REPEATS or bool(_VOTES.fullmatch(key(heading)))
+    return key(heading) in _REPEATS or bool(VOTES.fullmatch(key(heading)))
 
 
 def find_count(table: Table, columns: list[int], used: list[int], *, ballots: bool) -> int | None:
@@ -85,7 +59,7 @@ def find_count(table: Table, columns: list[int], used: list[int], *, ballots: bo
     (column,) = found
     values = rank_numbers(table, column)
     whole = ((values >= 0) & (values % 1 == 0)).all()
-    if ballots and _VOTES.fullmatch(key(table.header[column])):
+    if ballots and VOTES.fullmatch(key(table.header[column])):
         return column if whole else None
     serial = len(values) > 2 and (np.diff(np.sort(values)) == 1).all()
     tallied = columns == found and table.n_groups(used) == len(table)

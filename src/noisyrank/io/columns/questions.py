@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from noisyrank.data.cells import is_blank
+from noisyrank.data.headings import key, words
 from noisyrank.errors import listing
 from noisyrank.io.columns import headings
 from noisyrank.io.columns.answers import end_columns
@@ -28,7 +29,6 @@ from noisyrank.io.doubt import UnrecognisedError, doubt, hint, menu
 from noisyrank.io.options import Options
 from noisyrank.io.tables.numbers import ordinal, rank_of
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, words
 
 _GLANCE = 300  # rows that are enough to choose between layouts
 

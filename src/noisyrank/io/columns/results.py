@@ -12,6 +12,7 @@ import numpy as np
 from noisyrank.data.arrays import Array
 from noisyrank.data.cells import is_blank, number
 from noisyrank.data.comparisons import FIRST, SECOND, TIE
+from noisyrank.data.headings import key, vocabulary, words
 from noisyrank.io.columns import grades, outcomes
 from noisyrank.io.columns.families import understood
 from noisyrank.io.columns.names import NO_RESPONSE, without_missing
@@ -20,7 +21,6 @@ from noisyrank.io.doubt import doubt, hint
 from noisyrank.io.options import Options
 from noisyrank.io.tables.numbers import holds, holds_numbers, numbers, rank_numbers
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, vocabulary, words
 
 _GOALS = r"(½|1/2|(?:0|[1-9]\d{0,2})(?:[.,]5|½)?)"
 _ASIDE = r"(?:\([^()]*\))?"  # the penalties, or the score at half time

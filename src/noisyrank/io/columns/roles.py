@@ -11,6 +11,7 @@ import pandas as pd
 
 from noisyrank.data.arrays import Array
 from noisyrank.data.cells import typed
+from noisyrank.data.headings import key, words
 from noisyrank.data.rankings import TASKS, UNRANKED
 from noisyrank.errors import listing
 from noisyrank.io.columns.names import check_missing
@@ -20,7 +21,6 @@ from noisyrank.io.options import Options
 from noisyrank.io.record import Record
 from noisyrank.io.tables.numbers import amounts, holds_numbers
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, words
 from noisyrank.io.tidy import COUNT_HEADINGS, FURTHER_HEADINGS
 
 _AMOUNT_WORDS = {"weight", "weights", "count", "counts", "wt", "wgt"}

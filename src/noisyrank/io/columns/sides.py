@@ -13,6 +13,7 @@ import pandas as pd
 
 from noisyrank.data.arrays import Array, distinct_rows
 from noisyrank.data.cells import number
+from noisyrank.data.headings import vocabulary, words
 from noisyrank.data.name_rows import in_name_order
 from noisyrank.io.columns import headings
 from noisyrank.io.columns.names import item_codes, renumbering, repeats_a_name
@@ -20,7 +21,6 @@ from noisyrank.io.doubt import doubt, hint
 from noisyrank.io.options import Options
 from noisyrank.io.tables.numbers import holds_numbers
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import vocabulary, words
 
 SIDES = [
     ("left", "right"), ("a", "b"), ("1", "2"), ("first", "second"), ("home", "away"),

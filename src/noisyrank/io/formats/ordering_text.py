@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+from noisyrank.data.headings import key
 from noisyrank.data.rankings import Rankings
 from noisyrank.io.columns.roles import Roles
 from noisyrank.io.files import lines_of
 from noisyrank.io.layouts.ordering import read_orderings
 from noisyrank.io.options import Options
 from noisyrank.io.tables.table import from_rows, one_by_one
-from noisyrank.io.tables.text import cleaned, key
+from noisyrank.io.tables.text import cleaned
 
 _PARAMETER = re.compile(r"^[ \t]*#/([^:\r\n]+):([^#\r\n]*)", re.M)
 _REMARK = re.compile(r"(^|\s)#(\s.*|$)|^#[^>]*$")  # "C#" and "#1 > #2" are names

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from noisyrank.data.comparisons import TIE, Comparisons
+from noisyrank.data.headings import key, words
 from noisyrank.data.paired import paired_headings
 from noisyrank.errors import listing
 from noisyrank.io.build import build_comparisons
@@ -20,7 +21,6 @@ from noisyrank.io.layouts.pairs import find_sides
 from noisyrank.io.options import Options
 from noisyrank.io.registry import TableLayout, register
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, words
 
 _STEMS = {"gwinner", "winnerg"}
 _PLACES = {"a", "b", "left", "right", "first", "second"}

@@ -8,6 +8,7 @@ import pandas as pd
 from noisyrank.data.arrays import Array
 from noisyrank.data.cells import is_blank
 from noisyrank.data.comparisons import Comparisons
+from noisyrank.data.headings import key
 from noisyrank.data.rankings import Rankings
 from noisyrank.errors import listing
 from noisyrank.io.build import build_comparisons
@@ -26,7 +27,6 @@ from noisyrank.io.ragged import padded
 from noisyrank.io.registry import TableLayout, register
 from noisyrank.io.tables.numbers import numbers
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key
 
 _POINTS = (
     dict.fromkeys(["w", "win", "won", "winner", "1", "true", "yes"], 1.0)

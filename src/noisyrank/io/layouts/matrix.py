@@ -4,6 +4,7 @@ import numpy as np
 
 from noisyrank.data.cells import is_blank, number
 from noisyrank.data.comparisons import FIRST, SECOND, Comparisons
+from noisyrank.data.headings import key
 from noisyrank.errors import choose, listing
 from noisyrank.io.build import build_comparisons
 from noisyrank.io.columns.names import without_missing
@@ -16,7 +17,6 @@ from noisyrank.io.registry import TableLayout, register
 from noisyrank.io.tables.header import TOTALS
 from noisyrank.io.tables.numbers import amounts
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key
 
 
 def _named_rows(table: Table) -> list[int] | None:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from noisyrank.data.cells import is_blank
+from noisyrank.data.headings import key
 from noisyrank.data.name_rows import in_name_order
 from noisyrank.data.rankings import Rankings
 from noisyrank.errors import listing
@@ -22,7 +23,6 @@ from noisyrank.io.doubt import header_doubt, hint
 from noisyrank.io.options import Options
 from noisyrank.io.ragged import check_cells, padded
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key
 
 _SIDE_NAMES = [("a", "b"), ("left", "right"), ("modela", "modelb")]
 

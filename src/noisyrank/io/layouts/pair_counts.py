@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from noisyrank.data.comparisons import FIRST, SECOND, TIE, Comparisons
+from noisyrank.data.headings import key, words
 from noisyrank.errors import listing
 from noisyrank.io.build import build_comparisons
 from noisyrank.io.columns.names import without_missing
@@ -17,7 +18,6 @@ from noisyrank.io.options import Options
 from noisyrank.io.registry import TableLayout, register
 from noisyrank.io.tables.numbers import amounts
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, words
 
 _WIN_WORDS = {"wins", "win", "won", "count", "n", "votes", "nwins", "numwins", "freq"}
 _LOSSES = {"losses", "loss", "lost"}

@@ -8,6 +8,7 @@ import numpy as np
 
 from noisyrank.data.cells import is_blank, number
 from noisyrank.data.comparisons import CHANCE_HEADING, FIRST, TIE, Comparisons
+from noisyrank.data.headings import key
 from noisyrank.errors import listing
 from noisyrank.io.build import build_comparisons
 from noisyrank.io.columns import outcomes, results
@@ -31,7 +32,6 @@ from noisyrank.io.options import Options
 from noisyrank.io.registry import TableLayout, register
 from noisyrank.io.tables.numbers import holds_numbers
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key
 from noisyrank.io.tidy import TIE_HEADINGS
 
 
@@ -160,7 +160,8 @@ def _winners_and_losers(table: Table, roles: Roles, options: Options, sides: Sid
 def _sides_and_outcome(
     table: Table, roles: Roles, options: Options, sides: Sides, winner: int | None, spent: list[int]
 ) -> Comparisons:
-    if set(table.given(options, "scores") or [winner]) & set(sides.columns):
+    scores = table.given(options, "scores")
+    if set(scores) & set(sides.columns) if scores else winner in sides.columns:
         raise table.error("the result must be in other columns than --left and --right.")
     try:
         outcome = find_outcome(table, roles.free(table), options, sides, winner)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from noisyrank.data.arrays import Array
 from noisyrank.data.cells import is_blank, number
+from noisyrank.data.headings import words
 from noisyrank.data.rankings import Rankings
 from noisyrank.errors import listing
 from noisyrank.io.build import build_rankings
@@ -27,7 +28,6 @@ from noisyrank.io.doubt import columns_hint, doubt, hint, in_order, menu
 from noisyrank.io.options import Options
 from noisyrank.io.tables.numbers import numbers, rank_of
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import words
 
 
 def labelled_ranks(table: Table, question: RankingQuestion) -> dict[str, int] | None:

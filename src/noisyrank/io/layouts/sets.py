@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from noisyrank.data.arrays import Array
+from noisyrank.data.headings import key, person_rank, words
 from noisyrank.data.name_rows import in_name_order
 from noisyrank.data.rankings import TASKS, Rankings
 from noisyrank.errors import listing
@@ -31,14 +32,12 @@ from noisyrank.io.columns.names import (
     repeats_in_rows,
     without_missing,
 )
-from noisyrank.io.columns.people import person_rank
 from noisyrank.io.columns.roles import Roles
 from noisyrank.io.doubt import columns_hint, doubt, hint
 from noisyrank.io.options import Options
 from noisyrank.io.registry import TableLayout, register
 from noisyrank.io.tables.numbers import holds_numbers
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, words
 
 
 @dataclass(frozen=True)

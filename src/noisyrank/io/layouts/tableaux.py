@@ -8,6 +8,7 @@ import pandas as pd
 
 from noisyrank.data.arrays import Array
 from noisyrank.data.cells import number
+from noisyrank.data.headings import key
 from noisyrank.data.selection import split_names
 from noisyrank.data.tableau_rows import judge_columns, tableau_fields
 from noisyrank.data.tableaux import Tableaux
@@ -15,7 +16,6 @@ from noisyrank.errors import choose, listing, prefixed
 from noisyrank.io.columns.roles import distinct_headings
 from noisyrank.io.tables.numbers import amounts, holds, numbers
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key
 
 _SHARES = "probability prob proportion prop share percent percentage pct %"
 _HEADINGS = {

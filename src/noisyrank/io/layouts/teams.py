@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from noisyrank.data.comparisons import Comparisons
+from noisyrank.data.headings import key, words
 from noisyrank.errors import listing
 from noisyrank.io.columns import headings, results
 from noisyrank.io.columns.families import numbered_families
@@ -17,7 +18,6 @@ from noisyrank.io.layouts.pairs import PAIRS, read_between
 from noisyrank.io.options import Options
 from noisyrank.io.registry import TableLayout, register
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, words
 
 _TEAM = Sides([], [], "team")
 _ENOUGH_MATCHES = 20  # for it to be no accident that only the first two of four ever win

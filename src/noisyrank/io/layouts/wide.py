@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from noisyrank.data.cells import is_blank, number
+from noisyrank.data.headings import words
 from noisyrank.data.name_rows import in_name_order
 from noisyrank.data.rankings import Rankings
 from noisyrank.io.columns import headings
@@ -20,7 +21,6 @@ from noisyrank.io.options import Options
 from noisyrank.io.registry import TableLayout, register
 from noisyrank.io.tables.numbers import PLACE_WORDS
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import words
 
 
 def _holds_large_codes(sample: Table, question: RankingQuestion) -> bool:

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from noisyrank.data.arrays import Array
+from noisyrank.data.headings import key
 from noisyrank.errors import option
 from noisyrank.io.tables.surveys import has_surveymonkey_rows, without_survey_rows
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key
 
 _SEARCHED_ROWS = 30
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
@@ -153,6 +153,8 @@ def _without_footer(table: Table) -> Table:
 
 def _fill_merged_cells(table: Table) -> None:
     """Give each cell of a workbook's merged range the value that the range shows."""
+    if table.merges:
+        table.codes(list(table.ids))  # the code of an id means nothing in another column
     filled = np.zeros(len(table), dtype=bool)
     for left, top, right, bottom in table.merges:
         start, stop = np.searchsorted(table.lines, [top, bottom + 1])

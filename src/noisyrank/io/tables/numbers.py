@@ -9,8 +9,8 @@ import numpy as np
 
 from noisyrank.data.arrays import Array
 from noisyrank.data.cells import EITHER_MARK, decimal_marks, is_blank, number
+from noisyrank.data.headings import vocabulary, words
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import vocabulary, words
 
 PLACE_WORDS = vocabulary(
     "rank ranking ranked place placed position pos choice preference pref priority pick vote "

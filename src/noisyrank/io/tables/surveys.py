@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 
 from noisyrank.data.cells import number
+from noisyrank.data.headings import key, words
 from noisyrank.io.doubt import as_flag
 from noisyrank.io.tables.table import Table
-from noisyrank.io.tables.text import key, words
 
 _PART = re.compile(r"(.+)_\d+")
 _DISPLAY_ORDER = re.compile(r".+_DO(_\w+)?")

@@ -14,12 +14,13 @@ import pandas as pd
 
 from noisyrank.data.arrays import Array, distinct_rows, factorized
 from noisyrank.data.cells import as_text, labelled
+from noisyrank.data.headings import key
 from noisyrank.data.selection import Names, split_names
 from noisyrank.errors import NoisyRankError, choose, flag, prefixed
 from noisyrank.io.options import MAX_COLUMNS, Options
 from noisyrank.io.ragged import check_cells, padded
 from noisyrank.io.tables.ids import IdColumn, TextFile, id_columns
-from noisyrank.io.tables.text import cleaned, key
+from noisyrank.io.tables.text import cleaned
 
 UNSPELLED = 2**31 - 1
 """The code of a number that has not been turned into text."""

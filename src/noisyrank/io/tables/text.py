@@ -1,4 +1,4 @@
-"""The text of one cell: cleaning it, comparing it, and keeping it from being a formula."""
+"""The text of one cell: cleaning it, and keeping it from being a formula."""
 
 import re
 import unicodedata
@@ -34,19 +34,3 @@ def cleaned(text: str) -> str:
         return text
     text = normalised(text)
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
-
-
-def words(text: str) -> list[str]:
-    """Return the words and numbers of a heading in lower case: modelA_2 is model, a and 2."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
-    return re.findall(r"\d+|[^\W\d_]+", spaced.casefold())
-
-
-def vocabulary(text: str) -> frozenset[str]:
-    """Return the set of keywords that a text lists with spaces between."""
-    return frozenset(text.split())
-
-
-def key(text: str) -> str:
-    """Return a heading or a keyword without its letter case, spaces and punctuation."""
-    return "".join(words(text))
