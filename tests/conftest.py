@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import noisyrank as nr
 from noisyrank.cli.main import main
 
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # so that only the tests that ask for workers start any
@@ -30,11 +31,23 @@ def shared():
 
 @pytest.fixture
 def file(tmp_path):
-    def write(text):
-        (tmp_path / "data.csv").write_text(text, encoding="utf-8")
-        return tmp_path / "data.csv"
+    """Write a text, or bytes, as a file of the given name."""
+
+    def write(content, name="data.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
 
     return write
+
+
+@pytest.fixture
+def read(file):
+    return lambda content, name="data.csv", **options: nr.read(file(content, name), **options)
+
+
+@pytest.fixture
+def faults(shared):
+    return shared / "faults"
 
 
 @pytest.fixture(scope="module")

@@ -22,6 +22,16 @@ def test_help_imports_nothing_heavy(arguments):
     assert "typer" in imported and not imported & {"numba", "pandas", "numpy"}
 
 
+def wait_until_at_work(process):
+    """Wait until the process, or else two of its workers, are well into the job."""
+    enough = process.cpu_times().user + 1.5
+    while process.cpu_times().user < enough:
+        assert process.status() != psutil.STATUS_ZOMBIE
+        if sum(child.cpu_times().user > 2 for child in process.children()) >= 2:
+            return
+        time.sleep(0.05)
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs process groups")
 @pytest.mark.parametrize(
     ("size", "options"),
@@ -54,7 +64,7 @@ def test_ctrl_c_leaves_no_traceback_and_no_file(tmp_path, size, options):
     ) as process:
         try:
             assert "Read as" in process.stderr.readline()
-            time.sleep(6)
+            wait_until_at_work(psutil.Process(process.pid))
             os.killpg(process.pid, signal.SIGINT)
             errors = process.communicate(timeout=120)[1]
         finally:

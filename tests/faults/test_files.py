@@ -20,15 +20,6 @@ DRINKS = '"Tea"\n"Milk"\n"Cola"\n"Drinks"\n'
 LONG_IDS = [1234567890123456701, 1234567890123456701, 1234567890123456702, None]
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read_as_file(content, name="data.csv", **options):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return nr.read(tmp_path / name, **options)
-
-    return read_as_file
-
-
 def ballots(data):
     orders = (">".join(map(str, order)) for order in data.to_orderings())
     return sorted(zip(orders, data.counts, strict=True))

@@ -15,11 +15,6 @@ from noisyrank.api.reading import read_questions
 pytestmark = pytest.mark.filterwarnings("ignore::noisyrank.errors.NoisyRankWarning")
 
 
-@pytest.fixture
-def faults(shared):
-    return shared / "faults"
-
-
 def table(text):
     return pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False)
 

@@ -10,11 +10,6 @@ import noisyrank as nr
 from noisyrank.inference import mcmc
 
 
-@pytest.fixture
-def faults(shared):
-    return shared / "faults"
-
-
 def duels(seed, n=400, ties=0.0):
     rng = np.random.default_rng(seed)
     left = rng.integers(5, size=n)

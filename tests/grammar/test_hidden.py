@@ -14,15 +14,6 @@ HEADER = "input,candidate,hidden,frequency,Iamb,Trochee\n"
 EACH_ROW = HEADER + "x,aAa,(aA)a,6,0,1\nx,aAa,a(Aa),6,1,0\nx,Aaa,(Aa)a,2,1,0\n"
 
 
-@pytest.fixture
-def file(tmp_path):
-    def write(text):
-        (tmp_path / "feet.csv").write_text(text)
-        return tmp_path / "feet.csv"
-
-    return write
-
-
 @pytest.mark.parametrize(
     "text",
     [

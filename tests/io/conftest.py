@@ -6,18 +6,6 @@ import noisyrank as nr
 
 
 @pytest.fixture
-def read(tmp_path):
-    """Read a text, or bytes, as a file of the given name."""
-
-    def read_as_file(content, name="data.csv", **options):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return nr.read(path, **options)
-
-    return read_as_file
-
-
-@pytest.fixture
 def refusal(read):
     """Return the message with which a text is refused."""
 

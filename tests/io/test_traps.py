@@ -96,13 +96,8 @@ NAMES = {"Fig", "Plum", "Lime", "Pear", "Red Plum", "14", "27", "52"}
 
 
 @pytest.fixture
-def file(tmp_path):
-    def write(name):
-        content = FILES[name]
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / name
-
-    return write
+def trap(file):
+    return lambda name: file(FILES[name], name)
 
 
 @pytest.mark.parametrize(
@@ -145,8 +140,8 @@ def file(tmp_path):
         ),
     ],
 )
-def test_the_right_reading(file, tally, name, options, expected, warning):
-    data = nr.read(file(name), **options)
+def test_the_right_reading(trap, tally, name, options, expected, warning):
+    data = nr.read(trap(name), **options)
     assert tally(data) == expected
     assert set(data.items) <= NAMES
     assert len(data.warnings) == bool(warning)
@@ -172,8 +167,8 @@ def test_the_right_reading(file, tally, name, options, expected, warning):
         ("chances.csv", "--left-wins 1"),
     ],
 )
-def test_the_refusal_names_the_cause(cli, file, name, cause):
-    outcome = cli("describe", file(name))
+def test_the_refusal_names_the_cause(cli, trap, name, cause):
+    outcome = cli("describe", trap(name))
     assert outcome.status == 2
     assert cause in outcome.err
     assert "quotation" not in outcome.err
@@ -187,9 +182,9 @@ def hints(message):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_every_hint_leads_to_a_sensible_reading(cli, file, name):
+def test_every_hint_leads_to_a_sensible_reading(cli, trap, name):
     def follow(options, depth):
-        outcome = cli("describe", file(name), "--json", *options)
+        outcome = cli("describe", trap(name), "--json", *options)
         offered = [h for h in map(shlex.split, hints(outcome.err)) if h[0] not in options]
         if outcome.status:
             assert offered or not depth, outcome.err
@@ -202,34 +197,34 @@ def test_every_hint_leads_to_a_sensible_reading(cli, file, name):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_errors_in_python_name_keywords(file, name):
+def test_errors_in_python_name_keywords(trap, name):
     try:
-        nr.read(file(name))
+        nr.read(trap(name))
     except nr.NoisyRankError as error:
         assert not re.search(r"--[a-z]|\\x00", str(error))
 
 
-def test_a_name_that_may_mean_no_answer(file):
-    assert "--missing N/A" in nr.read(file("na.csv")).warnings[0]
+def test_a_name_that_may_mean_no_answer(trap):
+    assert "--missing N/A" in nr.read(trap("na.csv")).warnings[0]
 
 
-def test_ignored_weights_leave_the_majority(cli, file):
-    assert nr.read(file("weights.cvotes")).sampling_weights is None
-    assert cli("describe", file("weights.cvotes"), "--json").json["condorcet_winner"] == "Plum"
+def test_ignored_weights_leave_the_majority(cli, trap):
+    assert nr.read(trap("weights.cvotes")).sampling_weights is None
+    assert cli("describe", trap("weights.cvotes"), "--json").json["condorcet_winner"] == "Plum"
 
 
-def test_counts_of_home_wins_keep_their_sides(file):
-    found = nr.describe(file("home-wins.csv")).to_dict()
+def test_counts_of_home_wins_keep_their_sides(trap):
+    found = nr.describe(trap("home-wins.csv")).to_dict()
     assert (found["left_wins"], found["right_wins"]) == (12, 4)
-    (group,) = nr.rank(file("home-wins.csv"), position_bias=True).to_dict()["groups"]
+    (group,) = nr.rank(trap("home-wins.csv"), position_bias=True).to_dict()["groups"]
     assert [row["score"] for row in group["scores"]] == pytest.approx([0, 0], abs=1e-6)
     assert group["position_bias"]["estimate"] == pytest.approx(math.log(3))
 
 
-def test_a_blank_group_is_counted_in_rows_of_the_file(cli, file):
+def test_a_blank_group_is_counted_in_rows_of_the_file(cli, trap):
     assert (
         "1 of the 3 rows, first in data row 3"
-        in cli("rank", file("blank-group.csv"), "--by", "g").err
+        in cli("rank", trap("blank-group.csv"), "--by", "g").err
     )
 
 
@@ -264,8 +259,8 @@ def test_a_binary_file_under_another_name_is_refused(refusal, content, kind):
     assert kind in refusal(content)
 
 
-def test_headings_in_capitals_are_read_as_the_same(file, tally):
-    assert tally(nr.read(file("capitals.csv"))) == tally(nr.read(file("best-worst.csv")))
+def test_headings_in_capitals_are_read_as_the_same(trap, tally):
+    assert tally(nr.read(trap("capitals.csv"))) == tally(nr.read(trap("best-worst.csv")))
 
 
 @pytest.mark.parametrize(

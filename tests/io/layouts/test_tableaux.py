@@ -9,15 +9,6 @@ from noisyrank.api.pairwise_files import read_frequencies, read_grammar
 PLAIN = "Input,Output,Frequency,NoCoda,Max\ntak,tak,20,1,0\ntak,ta,80,0,1\n"
 
 
-@pytest.fixture
-def file(tmp_path):
-    def write(text):
-        (tmp_path / "tableaux.csv").write_text(text)
-        return tmp_path / "tableaux.csv"
-
-    return write
-
-
 def test_a_grammar_is_fitted_to_a_table(file):
     weights = nr.grammar.fit(read_grammar(file(PLAIN))).grammar.weights
     assert weights["NoCoda"] - weights["Max"] == pytest.approx(math.log(4), abs=1e-4)

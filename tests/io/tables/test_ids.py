@@ -1,5 +1,6 @@
 """A long file's unique ids are kept on disk, and still do all that another column does."""
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -66,3 +67,12 @@ def test_a_bad_byte_is_named_by_its_line(refusal):
 def test_a_frame_s_numbered_judges_may_have_gaps():
     frame = pd.DataFrame({"winner": list("ABA"), "loser": list("BAB"), "voter": [7, None, 7]})
     assert nr.read(frame).metadata["voter"].tolist() == ["7", "unnamed, row 2", "7"]
+
+
+def test_a_merged_cell_shares_its_id(tmp_path):
+    book = openpyxl.Workbook()
+    for line in log(IDS).splitlines():
+        book.active.append(["copy", *line.split(",")][::-1])
+    book.active.merge_cells("C2:D2")
+    book.save(tmp_path / "log.xlsx")
+    assert nr.read(tmp_path / "log.xlsx").metadata["copy"].tolist()[:2] == [IDS[0], "copy"]
