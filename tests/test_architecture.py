@@ -17,6 +17,10 @@ def test_no_modules_import_each_other_even_for_types():
     assert len(list(graphlib.TopologicalSorter(imports).static_order())) == len(imports) > 100
 
 
+def test_every_public_name_loads():
+    assert all(getattr(noisyrank, name) is not None for name in noisyrank.__all__)
+
+
 def private(name):
     return name.startswith("_") and not name.startswith("__")
 

@@ -23,7 +23,7 @@ from .api.serving import serve as serve
 from .api.suggesting import suggest as suggest
 from .api.testing import test as test
 from .assess.compare.verdicts import ModelComparison as ModelComparison
-from .assess.hypotheses import Tests as Tests
+from .assess.tests.hypotheses import Tests as Tests
 from .collecting.designs import Design as Design
 from .collecting.results import Collection as Collection
 from .collecting.results import Suggestions as Suggestions

@@ -8,6 +8,8 @@ import numbers
 import re
 import textwrap
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import is_dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from rich.cells import cell_len
@@ -136,8 +138,19 @@ def as_text(blocks: list[Block]) -> str:
     return "\n\n".join(paragraph(b) if isinstance(b, str) else _table_text(b) for b in blocks)
 
 
+def gathered(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, list[Any]]:
+    """Return, for each text among some (name, text), the names that share it."""
+    names: dict[Any, list[Any]] = {}
+    for name, text in pairs:
+        names.setdefault(text, []).append(name)
+    return names
+
+
 def plain(value: Any) -> Any:
-    """Return `value` in the types of strict JSON: NaN and infinities become None."""
+    """Return `value` in the types of strict JSON: NaN and infinities become None.
+
+    A table becomes a list of its rows, and a result or a dataclass an object.
+    """
     if value is None or isinstance(value, str | bool):
         return value
     if isinstance(value, dict):
@@ -150,7 +163,11 @@ def plain(value: Any) -> Any:
         return int(value)
     if isinstance(value, numbers.Real):
         return float(value) if math.isfinite(value) else None
-    return str(value)
+    if isinstance(value, Result):
+        return value.to_dict()
+    if hasattr(value, "columns"):
+        return plain(value.to_dict("records"))
+    return plain(vars(value)) if is_dataclass(value) else str(value)
 
 
 class Result(ABC):
@@ -165,6 +182,10 @@ class Result(ABC):
     @abstractmethod
     def blocks(self) -> list[Block]:
         """Return what a person should read, without the warnings."""
+
+    def _json(self, *names: str, **more: Any) -> dict[str, Any]:
+        """Return the attributes with these `names`, and `more`, as a JSON object."""
+        return plain({name: getattr(self, name) for name in names} | more)
 
     @property
     def all_warnings(self) -> tuple[str, ...]:

@@ -8,10 +8,6 @@ from noisyrank.assess.tests.groups import groups_test
 from noisyrank.assess.tests.questionnaire import Questionnaire
 
 
-def group_difference(data, by, cluster, replicates, rng, jobs):
-    return groups_test(data, by, replicates=replicates, cluster=cluster, rng=rng, jobs=jobs)
-
-
 def p_values(result):
     return dict(zip(result.table.name, result.table.p_value, strict=True))
 
@@ -57,8 +53,8 @@ def test_uniformity_and_groups_hold_their_level_with_repeated_answers():
         found.append(
             [
                 uniformity(data, "who", 39, seed, 1)[1],
-                group_difference(data, "group", "who", 39, seed, 1)[1],
-                group_difference(data, "group", None, 39, seed, 1)[1],
+                groups_test(data, "group", "who", 39, seed, 1)[1],
+                groups_test(data, "group", None, 39, seed, 1)[1],
             ]
         )
     rejected = (np.array(found) <= 0.05).sum(axis=0)
@@ -67,13 +63,13 @@ def test_uniformity_and_groups_hold_their_level_with_repeated_answers():
 
 def test_groups_that_differ_are_found_between_and_within_judges():
     data = nr.example("drinks")
-    assert group_difference(data, "shift", None, 99, 0, 1)[1] == 0.01
+    assert groups_test(data, "shift", None, 99, 0, 1)[1] == 0.01
     rows = [*nr.Mallows([*"abcd"], 1).sample(30, rng=0).to_orderings()]
     both = nr.Rankings.from_orderings(
         rows + [row[::-1] for row in rows],
         metadata={"who": [*range(30)] * 2, "time": ["before"] * 30 + ["after"] * 30},
     )
-    assert group_difference(both, "time", "who", 99, 0, 1)[1] == 0.01
+    assert groups_test(both, "time", "who", 99, 0, 1)[1] == 0.01
 
 
 def test_comparisons_are_tested_for_cycles():
@@ -104,7 +100,7 @@ def asked_differently(asked, seed):
 @pytest.mark.parametrize("asked", ["subsets", "lengths", "weights", "repeats"])
 def test_groups_that_were_only_asked_differently_do_not_differ(asked):
     found = [
-        group_difference(asked_differently(asked, seed), "group", "who", 39, seed, 1)[1]
+        groups_test(asked_differently(asked, seed), "group", "who", 39, seed, 1)[1]
         for seed in range(200)
     ]
     assert 2 <= (np.array(found) <= 0.05).sum() <= 19
@@ -118,7 +114,7 @@ def test_sparse_subsets_make_no_difference_between_groups():
             unranked="unknown",
             metadata={"g": np.arange(80) % 2},
         )
-        p_values.append(group_difference(data, "g", None, 49, rng, 1)[1])
+        p_values.append(groups_test(data, "g", None, 49, rng, 1)[1])
     assert np.mean(p_values) == pytest.approx(0.5, abs=0.15)
 
 
@@ -126,4 +122,4 @@ def test_groups_with_no_shape_in_common_are_refused():
     rows = [[*"abcd"], [*"badc"], ["a"], ["b"]]
     data = nr.Rankings.from_orderings(rows, metadata={"g": [*"xxyy"]}, unranked="below")
     with pytest.raises(nr.NoisyRankError, match="common length"):
-        group_difference(data, "g", None, 39, 0, 1)
+        groups_test(data, "g", None, 39, 0, 1)

@@ -69,6 +69,30 @@ def test_each_group_has_its_table_and_whole_numbers_as_names(out):
     assert rows(page[page.index("Group <bdi>2</bdi>") :])[2][:3] == ["2", "58", "−0.69"]
 
 
+def test_scores_in_percent_are_shares_and_not_log_strengths(out):
+    data = nr.Comparisons.from_pairs(["a", "b"], ["b", "a"], counts=[60, 20])
+    assert list(nr.write_report(data, out, scale="percent").table["score"]) == pytest.approx(
+        [75, 25]
+    )
+    page = out.read_text("utf-8")
+    assert "They add up to 100." in page and "Gaps are between the logs" in page
+    assert "leads another by" not in page
+
+
+def test_a_rule_of_thumb_for_gaps_is_given_only_in_the_units_of_the_scores(out):
+    items = [f"i{number}" for number in range(14)]
+    data = nr.Comparisons.from_rankings(nr.Mallows(items, 0.25).sample(60, rng=0))
+    for scale, given in {"log": True, "win-rate": False}.items():
+        gaps = nr.write_report(data, out, scale=scale, reference="i0").findings["gaps"]
+        assert ("or more in score is clear" in gaps) == given
+
+
+def test_the_coefficients_of_margins_are_said_to_be_in_points(out):
+    data = nr.example("league").filter("date<2018")
+    nr.write_report(data, out, method="margin", formula="item + left")
+    assert "score, in points of margin." in out.read_text("utf-8")
+
+
 def test_a_best_worst_survey_has_shares_of_preference(shared, out):
     report = nr.write_report(shared / "choices" / "issues_maxdiff.csv", out)
     table = report.table.set_index("item")

@@ -28,7 +28,7 @@ from noisyrank.display import printable
 from noisyrank.errors import NoisyRankError, choose
 from noisyrank.rankings.registry import resolve
 from noisyrank.report.analysis import budget, checks
-from noisyrank.report.analysis.analysis import Analysis, Check, Groups, Hits, Models
+from noisyrank.report.analysis.analysis import Analysis, Check, Groups, Models
 from noisyrank.report.analysis.leaderboard import Leaderboard
 from noisyrank.report.options import Contents
 from noisyrank.results.fit import RankingFit
@@ -67,18 +67,17 @@ def _has_classes(data: Data, brief: Brief) -> bool:
 
 def _check(data: Data, brief: Brief) -> None:
     """Refuse a mistake before any long work."""
-    if isinstance(data, Comparisons) and (
-        brief.contents.models is not None or brief.contents.splits
-    ):
+    contents = brief.contents
+    if isinstance(data, Comparisons) and (contents.models is not None or contents.splits):
         raise NoisyRankError("--models and --splits are for rankings, and these are comparisons.")
-    camps = brief.contents.profile and not _has_classes(data, brief)
-    if isinstance(data, Comparisons) and (brief.contents.split_by or camps):
+    camps = contents.profile and not _has_classes(data, brief)
+    if isinstance(data, Comparisons) and (contents.split_by or camps):
         raise NoisyRankError(
             "--split-by and --profile are for rankings, and these are comparisons. Use --by, or a "
             "formula such as 'item + item:age'."
         )
-    if brief.contents.models is not None:
-        _model_names(brief.contents.models)
+    if contents.models is not None:
+        _model_names(contents.models)
     Settings.checked(brief.scoring)
     parallel.check_jobs(brief.jobs)
 
@@ -109,26 +108,20 @@ def _replicates(scored: Data, method: str, judges: int, asked: int | None) -> tu
 
 
 def _compare(data: Rankings, judges: int, brief: Brief) -> Models:
-    named = brief.contents.models is not None
-    if brief.contents.models is None:
-        chosen = budget.entrants(data, judges)
-    else:
-        chosen = budget.Entrants(_model_names(brief.contents.models), [])
-    splits = (
-        budget.SPLITS * (judges >= budget.FEW_JUDGES)
-        if brief.contents.splits is None
-        else brief.contents.splits
-    )
+    named, splits = brief.contents.models, brief.contents.splits
+    models, left_out = budget.entrants(data, judges) if named is None else (_model_names(named), [])
+    if splits is None:
+        splits = budget.SPLITS if judges >= budget.FEW_JUDGES else 0
     if data.sampling_weights is not None:  # these leave BIC undefined
         splits = splits or budget.SPLITS
     try:
         comparison = compare(
-            data, chosen.models, splits=splits, cluster=brief.cluster,
+            data, models, splits=splits, cluster=brief.cluster,
             time_limit=budget.time_limit(data), rng=brief.seed, jobs=brief.jobs,
         )  # fmt: skip
     except NoisyRankError as error:
         return Models(reason=printable(" ".join(str(error).splitlines())))
-    return Models(comparison, splits, named, chosen.left_out)
+    return Models(comparison, splits, named is not None, left_out)
 
 
 def _shared_warnings(pooled: Scores) -> tuple[str, ...]:
@@ -148,15 +141,6 @@ def _leaderboard(scores: GroupScores, scored: Data, units: Units) -> Leaderboard
     if scores.estimates.layout.blocks[0].scores:
         raise NoisyRankError("No item was shown as often as --min-count asks. Lower it.")
     return None
-
-
-def _hits(data: Rankings, scores: Scores | None) -> Hits | None:
-    if scores is None or scores.method not in RULES:
-        return None
-    try:
-        return checks.count_hits(data, scores.predict(data))
-    except NoisyRankError:  # some set has an item without a score, or lacks a covariate
-        return None
 
 
 def _groups(data: Data, scored: Data, scores: Scores, within: str | None, brief: Brief) -> Groups:
@@ -243,7 +227,7 @@ def analyse(data: Data, brief: Brief) -> Analysis:
     elif isinstance(data, Comparisons):
         check = checks.check_cycles(data, cluster, seed, brief.jobs)
     elif data.task and brief.contents.models is None and not brief.contents.splits:
-        check, hits = Check(), _hits(data, whole)
+        check, hits = Check(), checks.count_hits(data, whole)
     else:
         models = _compare(data, units.size, brief)
         check = checks.check_fit(models.best, cluster, seed, brief.jobs)

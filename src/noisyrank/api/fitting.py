@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, overload
 
+from noisyrank.api.clustering import with_clusters
+from noisyrank.api.columns import column_spec, many_values
 from noisyrank.api.requests import as_rankings
-from noisyrank.api.segments import fit_segments
+from noisyrank.assess.procedure import fit_groups, fit_rankings
 from noisyrank.data.arrays import Seed
 from noisyrank.data.rankings import Rankings
 from noisyrank.declared import documents
@@ -35,6 +37,37 @@ def _with_attributes_noted(data: Rankings, options: ModelOptions) -> Rankings:
         f'--formula "{" + ".join(data.features.columns)}"`, with --components for segments.'
     )
     return replace(data, warnings=(*data.warnings, text))
+
+
+def _fit_divided(
+    data: Rankings, options: ModelOptions, rng: Seed, jobs: int
+) -> RankingFit | GroupFits:
+    """Fit all the judges, or divide them by at most one of `by`, `split_by` and `profile`."""
+    columns = {"--by": options.by, "--split-by": options.split_by, "--profile": options.profile}
+    given = {flag: names for flag, names in columns.items() if names is not None}
+    if len(given) > 1:
+        raise NoisyRankError(
+            f"{' and '.join(given)} can't go together. To select one group, use --where."
+        )
+    names = data.columns_named(*given.values()) if given else []
+    by = None if options.by is None else str(column_spec(data, names))
+    data = with_clusters(data, options.cluster, by=by, besides=names)
+    if not given:
+        return fit_rankings(data, options, rng, jobs)
+    if by is not None:
+        data = replace(data, warnings=(*data.warnings, *many_values(data, by)))
+        return fit_groups(data, by, options, rng, jobs)
+    if options.split_by is not None:
+        from noisyrank.assess.segments.trees import grow_tree
+
+        return grow_tree(data, names, options, rng, jobs)
+    if options.components == 1:
+        raise NoisyRankError("--profile describes the segments of a mixture: add --components.")
+
+    from noisyrank.assess.segments.profile import Profiler
+
+    profiler = Profiler.of(data, names, options.cluster)
+    return profiler.added_to(fit_rankings(data, options, rng, jobs), rng, jobs)
 
 
 @overload
@@ -75,7 +108,7 @@ def fit(data: Any, model: str | Model, *, rng: Seed = 0, jobs: int = -1, **keywo
 
         emit((found := fit_formula(rankings, options, rng)).warnings)
         return found
-    result = fit_segments(rankings, options.among(rankings.items), rng, jobs)
+    result = _fit_divided(rankings, options.among(rankings.items), rng, jobs)
     emit(result.warnings)
     return result
 

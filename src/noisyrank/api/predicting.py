@@ -31,8 +31,8 @@ def predict(model: Any, data: Any, *, update: bool = False, **reading: Any) -> P
     # Every result of rank refers to this function, and these are slow to import.
     from noisyrank.api.features import read_rankers
     from noisyrank.api.reading import read_questions
-    from noisyrank.assess.prediction import predict_choices, predict_rankings, product_columns
-    from noisyrank.assess.ranker_prediction import predict_rankers
+    from noisyrank.assess.prediction import predict_choices, product_columns
+    from noisyrank.assess.ranking_prediction import predict_rankers, predict_rankings
     from noisyrank.features.conditional import Conditional
     from noisyrank.io.formats.saved import load_model
     from noisyrank.rankings.distribution import Distribution

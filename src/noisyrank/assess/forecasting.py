@@ -22,8 +22,9 @@ from noisyrank.inference.covariance import DenseCovariance
 from noisyrank.inference.estimates import Estimates
 from noisyrank.inference.layout import Layout
 from noisyrank.inference.selected import SelectedCovariance
-from noisyrank.results.group_scores import GroupScores, method_of
+from noisyrank.results.group_scores import GroupScores
 from noisyrank.results.history import restated, standing_block
+from noisyrank.results.methods import method_of
 from noisyrank.results.scores import Scores
 
 
@@ -37,10 +38,8 @@ def _last_state(fit: GroupScores) -> Parameters:
     elif errors is not None:
         matrix = errors.matrix(sparse.eye_array(size, format="csc")[:, first:])
         matrix = np.nan_to_num(matrix)
-    spreads = {row["term"]: row["sd"] for row in fit.fitted.spreads}
-    return Parameters(
-        Layout(estimates.layout.blocks[1:]), estimates.values[first:], matrix, spreads
-    )
+    layout = Layout(estimates.layout.blocks[1:])
+    return Parameters(layout, estimates.values[first:], matrix, fit.sds)
 
 
 def forecaster(

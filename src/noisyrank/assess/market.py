@@ -22,7 +22,8 @@ from noisyrank.inference.covariance import DenseCovariance
 from noisyrank.inference.estimates import Estimates
 from noisyrank.inference.layout import Layout
 from noisyrank.inference.mixture import shares_of
-from noisyrank.results.group_scores import GroupScores, method_of
+from noisyrank.results.group_scores import GroupScores
+from noisyrank.results.methods import method_of
 from noisyrank.results.scores import Scores
 
 _MOST_SLOPES, _AT_ONCE = 3e8, 2000  # alternatives times parameters; alternatives
@@ -85,17 +86,18 @@ def _margins(estimates: Estimates, count: int, slopes: Callable[[], Any]) -> Arr
     return np.where(abs(rows).sum(axis=1) == 0, 0.0, np.concatenate(margins))
 
 
+def _covariance(estimates: Estimates) -> Array:
+    """Return the covariance of the parameters, with 0 where it is not known."""
+    matrix = estimates.matrix(sparse.eye_array(size := estimates.layout.size, format="csc"))
+    return np.zeros((size, size)) if matrix is None else np.nan_to_num(matrix)
+
+
 def _parameters(fit: GroupScores, pooled: bool, more: Array | None = None) -> Parameters:
     """Return a fit's parameters; if `pooled`, with their covariance, whose end gets `more`."""
-    estimates, matrix = fit.estimates, None
-    if pooled:
-        size = estimates.layout.size
-        matrix = estimates.matrix(sparse.eye_array(size, format="csc"))
-        matrix = np.zeros((size, size)) if matrix is None else np.nan_to_num(matrix)
-        if more is not None:
-            matrix[-len(more) :, -len(more) :] += more
-    spreads = {row["term"]: row["sd"] for row in fit.fitted.spreads}
-    return Parameters(estimates.layout, estimates.values, matrix, spreads)
+    matrix = _covariance(fit.estimates) if pooled else None
+    if matrix is not None and more is not None:
+        matrix[-len(more) :, -len(more) :] += more
+    return Parameters(fit.estimates.layout, fit.estimates.values, matrix, fit.sds)
 
 
 def _predictor(
@@ -114,8 +116,8 @@ def _spread_error(result: Scores) -> float:
     assert result.population is not None
     tastes = result.population.tastes
     varies = np.flatnonzero(tastes.diagonal() > 0) - len(tastes)
-    some = (_parameters(fit, True).covariance for fit in result.groups[:_SAMPLED_GROUPS])
-    left = np.mean([np.diagonal(m)[varies] / tastes.diagonal()[varies] for m in some])  # type: ignore[arg-type]
+    some = (_covariance(fit.estimates) for fit in result.groups[:_SAMPLED_GROUPS])
+    left = np.mean([np.diagonal(m)[varies] / tastes.diagonal()[varies] for m in some])
     count = len(result.groups) * (1 if result.posterior else len(varies))
     return min(1 / (max(1 - left, 0.05) * np.sqrt(2 * count)), 1.0)
 
@@ -151,14 +153,12 @@ def _of_tastes(
     assert people.covariances is not None
     joint, means = people.joint, people.part(Layout(people.joint.layout.blocks[:-1]), 0)
     layout, varies = means.layout, means.layout.penalised
-    sds = {row["term"]: row["sd"] for row in result.group().fitted.spreads}
+    sds, errors, beliefs = result.group().sds, _covariance(means), []
     tastes = np.diag([sds.get(term, 0.0) ** 2 for term in layout.terms])
-    errors = means.matrix(sparse.eye_array(layout.size, format="csc"))
-    beliefs = []
     for person in known:
         values, matrix = means.values.copy(), tastes
         if person >= 0:
-            matrix = 0 * tastes if errors is None else np.nan_to_num(errors)
+            matrix = errors.copy()
             values[varies] += people.values[person]
             matrix[np.ix_(varies, varies)] += people.covariances[person]
         beliefs.append(Parameters(layout, values, matrix, sds))
@@ -211,21 +211,3 @@ def market(result: Scores, table: Alternatives, names: list[Any], groups: Array)
     known = np.array([places.get(name, -1) for name in names])
     kind = _of_tastes if people.covariances is not None else _of_classes
     return kind(result, people, table, known, groups)
-
-
-def hit_rate(table: Alternatives, chances: Array, weights: Array) -> float | None:
-    """Return how often the likeliest alternative came first. Equally likely ones share a hit.
-
-    An observation in which nothing is ahead, such as a tied duel, does not count.
-    """
-    outcomes = np.concatenate([batch.outcomes.ravel() for batch in table.batches])
-    first = (
-        np.column_stack([outcomes == 1, outcomes == 0]).ravel() if table.duels else outcomes == 0
-    )
-    rounded = chances.round(9)
-    favoured = rounded == np.maximum.reduceat(rounded, table.starts)[table.owner]
-    firsts, hits, guesses = (
-        np.bincount(table.owner, v) for v in (first, first & favoured, favoured)
-    )
-    weights = weights * (firsts > 0) * (firsts < table.sizes)
-    return float(np.average(hits / guesses, weights=weights)) if weights.any() else None

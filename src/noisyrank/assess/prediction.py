@@ -1,85 +1,30 @@
-"""Predicting new observations from a result of `rank`, or from a distribution over rankings."""
+"""Predicting new observations from a result of `rank`."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from noisyrank.assess.forecasting import forecaster, updated
-from noisyrank.assess.market import Market, hit_rate, market
+from noisyrank.assess.market import Market, market
+from noisyrank.assess.outcomes import answered, answered_weights, predictions, total_of
 from noisyrank.choice.binding import with_values
 from noisyrank.choice.forecast import Forecaster
 from noisyrank.choice.formula.alternatives import Alternatives
 from noisyrank.choice.formula.columns import Data
-from noisyrank.choice.groups import whole
 from noisyrank.choice.people import ANYONE
 from noisyrank.choice.terms.drift import drift_of
-from noisyrank.data.arrays import Array, spans
+from noisyrank.data.arrays import Array
 from noisyrank.data.comparisons import Comparisons
 from noisyrank.data.rankings import Rankings
 from noisyrank.errors import NoisyRankError, listing
-from noisyrank.rankings.distribution import Distribution
-from noisyrank.results.group_scores import method_of
+from noisyrank.results.methods import method_of
 from noisyrank.results.predictions import Predictions
 from noisyrank.results.scores import Scores
-
-_ROUNDING = 1e-9  # of a sum of chances
-
-
-def _answered(data: Data) -> Array:
-    """Return the count of each source row that has an outcome, and 0 for the others."""
-    return data.counts if data.answered is None else data.counts * data.answered
-
-
-def _answered_weights(table: Alternatives, ties: str = "half") -> Array:
-    weights = np.bincount(table.index, _answered(table.data) * table.data.row_scale, len(table))
-    return (
-        weights * (table.batches[0].outcomes != 0.5) if table.duels and ties == "drop" else weights
-    )
-
-
-def _total(weights: Array, logs: Array) -> float:
-    return float(weights[weights > 0] @ logs[weights > 0])
-
-
-def _predictions(
-    table: Alternatives,
-    chances: Array,
-    total: float | None,
-    warnings: list[str],
-    shown: Sequence[str] = (),
-    bounds: Sequence[Array] = (),
-) -> Predictions:
-    """List each row's alternatives: a duel's by side, and a set's in the order of the items."""
-    lower, upper = bounds or np.full((2, len(chances)), np.nan)
-    numbers, rows = np.unique(table.data.row_numbers, return_index=True)
-    observed = table.index[rows]
-    cells, row = (
-        spans(table.starts[observed], table.sizes[observed]),
-        np.repeat(numbers + 1, table.sizes[observed]),
-    )
-    cells = cells if table.duels else cells[np.lexsort((table.item[cells], row))]
-    items = np.array(table.data.items, dtype=object)[table.item[cells]]
-    frame = pd.DataFrame({"row": row, "item": items, "probability": chances[cells]})
-    data, sets = table.data, (table.data.reading or {}).get("sets", [])
-    for name in [name for name in [*sets, *shown] if name in data.metadata and name not in frame]:
-        ids = data.metadata[name].to_numpy()[np.repeat(rows, table.sizes[observed])]
-        frame.insert(len(frame.columns) - 2, name, ids)
-    places = frame["probability"].round(12).groupby(row).rank("min", ascending=False)
-    frame = frame.assign(lower=lower[cells], upper=upper[cells], rank=places.astype("Int64"))
-    if table.duels:
-        rest = 1 - table.totals(chances)[cells]
-        frame["tie"] = np.where(rest > _ROUNDING, rest, 0.0)
-    n, n_answered = (whole(float(counts.sum())) for counts in (data.counts, _answered(data)))
-    total = total if n_answered else None
-    hits = hit_rate(table, chances, _answered_weights(table))
-    return Predictions(frame, n, n_answered, total, hits, (*data.warnings, *warnings))
 
 
 def _groups(result: Scores, data: Data) -> tuple[Array, list[Any], list[Any]]:
@@ -156,7 +101,7 @@ def _predictor(result: Scores, data: Data, update: bool = False) -> tuple[Market
     if len(names) > 1 or data is not table.data:
         table = Alternatives(data, result.coding.names, codes)
     if drift:
-        weights = _answered_weights(table, result.ties) if update else np.zeros(len(table))
+        weights = answered_weights(table, result.ties) if update else np.zeros(len(table))
         predictor, remarks = forecaster(result, names, table, codes[table.rows], weights)
         found = Market.of_one(table, predictor, personal=True)
     else:
@@ -191,48 +136,18 @@ def predict_choices(result: Scores, data: Data, update: bool = False) -> Predict
             f"The model's chains had not mixed (R-hat {posterior.r_hat:.2f}), so these chances may "
             "be far off. Fit it again with more draws."
         )
-    if _answered(table.data).any():
+    if answered(table.data).any():
         if isinstance(table.data, Rankings) and broken:
             scored = _predictor(result, Comparisons.from_rankings(table.data))[0]
             warnings.append(
                 f"Under {result.method}, the log-likelihood is that of the rankings' pairs."
             )
-        total = _total(_answered_weights(scored.table, result.ties), scored.logs())
+        total = total_of(answered_weights(scored.table, result.ties), scored.logs())
     times = data.columns_named([drift.column]) if drift else []
-    found = _predictions(table, chances, total, warnings, times, bounds)
+    found = predictions(table, chances, total, warnings, times, bounds)
     if not (update and isinstance(predictor, Forecaster)):
         return found
     codes, names, _ = _groups(result, table.data)
     states = dict(zip(names, predictor.states, strict=True))
-    learn = partial(updated, result, states, table.data, codes, _answered(table.data))
+    learn = partial(updated, result, states, table.data, codes, answered(table.data))
     return replace(found, learn=learn)
-
-
-def predict_rankings(model: Distribution, data: Data) -> Predictions:
-    """Predict from a distribution: an item is first if it is ranked before all the others shown."""
-    table = Alternatives(data, [])
-    if unknown := [item for item in data.items if item not in model.items]:
-        raise NoisyRankError(f"The model does not know the items {listing(unknown)}.")
-    codes = pd.Index(model.items).get_indexer(data.items)[table.item]
-    if table.duels:
-        chances = model.pairwise_probabilities().to_numpy()[
-            codes, codes.reshape(-1, 2)[:, ::-1].ravel()
-        ]
-        points = np.column_stack([table.batches[0].outcomes, 1 - table.batches[0].outcomes]).ravel()
-        total = _total(_answered_weights(table)[table.owner], special.xlogy(points, chances))
-    else:
-        chances = np.empty(len(codes))
-        for batch in table.batches:
-            shown = batch.shaped(codes)
-            if (size := shown.shape[1]) == len(model.items):
-                chances[batch.cells] = model.rank_probabilities()[1].to_numpy()[shown.ravel()]
-                continue
-            places = np.tile(1 - np.eye(size), (len(shown), 1))
-            firsts = Rankings.from_codes(
-                model.items, shown.repeat(size, 0), places, unranked="unknown"
-            )
-            chances[batch.cells] = np.exp(model.logpmf(firsts))
-        weights = _answered(data) * data.row_scale
-        rows = np.flatnonzero(weights)
-        total = float(model.logpmf(data.take(rows)) @ weights[rows]) if len(rows) else 0.0  # type: ignore[arg-type]
-    return _predictions(table, chances, total, [])

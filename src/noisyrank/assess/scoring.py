@@ -40,8 +40,9 @@ from noisyrank.inference.options import NONE
 from noisyrank.inference.prior import USUAL_SD
 from noisyrank.inference.problem import Maximum
 from noisyrank.inference.resample import check_replicates
-from noisyrank.results.group_scores import GroupScores, method_of
+from noisyrank.results.group_scores import GroupScores
 from noisyrank.results.history import History, at_one_time, with_draws
+from noisyrank.results.methods import method_of
 from noisyrank.results.scores import Population, Scores
 from noisyrank.results.survey import price_term
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from noisyrank.display import Block, Result
+from noisyrank.display import Block, Result, gathered
 from noisyrank.errors import NoisyRankError, choose, listing
 from noisyrank.inference import draws
 from noisyrank.inference.estimates import Estimates, Interval
@@ -201,15 +201,6 @@ def stacked(tables: Mapping[Any, pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(tables, names=["group"]).reset_index(level=0).reset_index(drop=True)
 
 
-def merged_warnings(groups: Mapping[Any, tuple[str, ...]]) -> list[str]:
-    """Return each of the groups' warnings once, after the groups that it concerns."""
-    concerned: dict[str, list[Any]] = {}
-    for name, warnings in groups.items():
-        for text in warnings:
-            concerned.setdefault(text, []).append(name)
-    return [f"In {listing(names, 20)}: {text}" for text, names in concerned.items()]
-
-
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Grouped(Result):
     """One `Fit` for each value of the column `by`, or without that a single one."""
@@ -221,9 +212,17 @@ class Grouped(Result):
     @cached_property
     def warnings(self) -> tuple[str, ...]:  # type: ignore[override]
         """The data's warnings, then each group's."""
-        each = {name: fit.warnings for name, fit in self.fits.items()}
-        merged = each[None] if self.by is None else merged_warnings(each)
-        return tuple(dict.fromkeys([*self.remarks, *merged]))
+        return self._merged({name: fit.warnings for name, fit in self.fits.items()})
+
+    def _merged(self, each: Mapping[Any, tuple[str, ...]]) -> tuple[str, ...]:
+        """Return the remarks, then each other warning once, after the groups that it concerns."""
+        if self.by is None:
+            return tuple(dict.fromkeys([*self.remarks, *each[None]]))
+        told = gathered((name, text) for name, texts in each.items() for text in texts)
+        rest = (
+            f"In {listing(told[text], 20)}: {text}" for text in told if text not in self.remarks
+        )
+        return tuple(dict.fromkeys([*self.remarks, *rest]))
 
     @property
     def cluster_by(self) -> tuple[str, ...]:

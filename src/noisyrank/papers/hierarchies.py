@@ -15,7 +15,7 @@ from noisyrank.api.pairwise import as_comparisons, connectivity, rank
 from noisyrank.choice.options import BRADLEY_TERRY, GLA, RANK_CENTRALITY, REGULARIZED
 from noisyrank.data.arrays import Seed
 from noisyrank.data.comparisons import Comparisons
-from noisyrank.display import Block, Result, plain
+from noisyrank.display import Block, Result
 from noisyrank.errors import NoisyRankError, NoisyRankWarning, choose, emit, listing
 from noisyrank.io.export import write_csv
 from noisyrank.io.files import PathLike
@@ -58,20 +58,15 @@ class Hierarchies(Result):
     def to_dict(self) -> dict[str, Any]:
         """Return the object that ``noisyrank reproduce hierarchies --json`` prints."""
         methods = self.methods.set_index("method").to_dict("index")
-        content = {
-            "participants": self.participants,
-            "reversals": methods[RANK_CENTRALITY]["reversals"],
-            "unbeaten": len(self.unbeaten),
-            "exact_zeros": methods[RANK_CENTRALITY]["exact_zeros"],
-            "unbeaten_constraints": self.unbeaten,
-            "methods": methods,
-            "epsilon": self.epsilon,
-            "prior_sd": self.prior_sd,
-            "paper": PAPER,
-            "scores": self.scores.to_dict("records"),
-            "warnings": self.warnings,
-        }
-        return dict(plain(content))
+        return self._json(
+            *("participants", "epsilon", "prior_sd", "scores", "warnings"),
+            reversals=methods[RANK_CENTRALITY]["reversals"],
+            unbeaten=len(self.unbeaten),
+            exact_zeros=methods[RANK_CENTRALITY]["exact_zeros"],
+            unbeaten_constraints=self.unbeaten,
+            methods=methods,
+            paper=PAPER,
+        )
 
     def blocks(self) -> list[Block]:
         tops = pd.Series([name for names in self.unbeaten.values() for name in names], dtype=object)

@@ -13,7 +13,7 @@ from noisyrank.assess.compare.entries import TIE
 from noisyrank.assess.compare.splits import Splits
 from noisyrank.data.arrays import Array, Seed
 from noisyrank.data.rankings import Rankings
-from noisyrank.display import Block, Result, plain
+from noisyrank.display import Block, Result
 from noisyrank.errors import NoisyRankError, check_whole
 from noisyrank.inference.maxima import hold_out
 from noisyrank.rankings.fitting.tasks import ranking_task
@@ -70,16 +70,8 @@ class SortingStudy(Result):
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        return plain(
-            {
-                "ridge": self.ridge,
-                "splits": self.splits,
-                "table": self._rows(),
-                "kl": self.kl.to_dict("records"),
-                "failed": [{"file": file, "reason": text} for file, text in self.failed.items()],
-                "warnings": self.warnings,
-            }
-        )
+        failed = [{"file": file, "reason": text} for file, text in self.failed.items()]
+        return self._json("ridge", "splits", "kl", "warnings", table=self._rows(), failed=failed)
 
     def blocks(self) -> list[Block]:
         ridge = self.ridge if self.ridge == "auto" else f"{self.ridge:g}"

@@ -7,7 +7,7 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -18,7 +18,7 @@ from matplotlib.axes import Axes
 
 from noisyrank.display import Column, table_cells
 from noisyrank.report.canvas import Sheet
-from noisyrank.report.wording import unfenced
+from noisyrank.report.wording import name, unfenced
 from noisyrank.results.score_table import percent
 
 _STYLE = {
@@ -86,25 +86,33 @@ class Picture:
         return _drawn(self.draw, form)[0]
 
 
+class Words(list[str]):
+    """The cells of a column that holds no numbers."""
+
+
 @dataclass(frozen=True, eq=False)
 class Listing:
     """Finished cells, and the unrounded `frame`. `name` is that of its files, if it has any.
 
-    The columns that `text` names are not numbers. `marked` holds the row and column of the cells
-    that stand out. A long table is folded on the screen, and one without a title is only exported.
+    `marked` holds the row and column of the cells that stand out. A long table is folded on the
+    screen, and one without a title is only exported.
     """
 
     name: str
     title: str
     caption: str
     columns: Mapping[str, Sequence[str]]
-    text: Collection[str]
     frame: pd.DataFrame
     always_open: bool = False
     marked: Collection[tuple[int, int]] = ()
     kind = "table"
 
-    @property
+    @cached_property
+    def text(self) -> set[str]:
+        """The headings of the columns that hold no numbers."""
+        return {heading for heading, cells in self.columns.items() if isinstance(cells, Words)}
+
+    @cached_property
     def rows(self) -> list[tuple[str, ...]]:
         return list(zip(*self.columns.values(), strict=True))[:_MOST_ROWS]
 
@@ -119,12 +127,9 @@ class Listing:
     @property
     def cut(self) -> str:
         """A sentence if the page does not show every row."""
-        count = len(next(iter(self.columns.values())))
-        return (
-            f" Only the first {_MOST_ROWS:,} of {count:,} rows are shown."
-            if count > _MOST_ROWS
-            else ""
-        )
+        if (count := len(next(iter(self.columns.values())))) <= _MOST_ROWS:
+            return ""
+        return f" Only the first {_MOST_ROWS:,} of {count:,} rows are shown."
 
     @property
     def folded(self) -> bool:
@@ -148,6 +153,11 @@ class Notes:
 Part: TypeAlias = str | Picture | Listing | Notes
 
 
+def named(values: Iterable[object]) -> Words:
+    """Return names as cells."""
+    return Words(map(name, values))
+
+
 def numbers(values: Any, decimals: int = 2) -> list[str]:
     """Return numbers as cells. A missing one is a dash."""
     return [
@@ -163,10 +173,8 @@ def amounts(values: Any) -> list[str]:
 
 def percents(values: Any, decimals: int = 0) -> list[str]:
     """Return shares as cells."""
-    return [
-        cell + ("%" if cell != "–" else "")
-        for cell in numbers(100 * pd.Series(values, dtype=float), decimals)
-    ]
+    cells = numbers(100 * pd.Series(values, dtype=float), decimals)
+    return [cell if cell == "–" else f"{cell}%" for cell in cells]
 
 
 def chances(values: Any) -> list[str]:
@@ -187,3 +195,11 @@ def spans(lower: Sequence[str], upper: Sequence[str]) -> list[str]:
     """Return the cells of intervals, from those of their ends."""
     ends = zip(lower, upper, strict=True)
     return [low if low == high else f"{low} to {high}" for low, high in ends]
+
+
+def estimated(
+    table: pd.DataFrame, level: str, heading: str = "Estimate", key: str = "estimate"
+) -> dict[str, list[str]]:
+    """Return the column `key` under a heading, and the column of its intervals."""
+    cells = rounded(table[[key, "se", "lower", "upper"]].astype(float))
+    return {heading: cells[key], f"{level} interval": spans(cells["lower"], cells["upper"])}

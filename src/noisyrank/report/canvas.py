@@ -21,15 +21,6 @@ from noisyrank.errors import NoisyRankError, emit, listing
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 GREY = "#666666"
-UNITS = {
-    "log": "log-strength",
-    "probability": "score",
-    "elo": "Elo rating",
-    "jod": "JOD score",
-    "win-rate": "win rate",
-    "margin": "points of margin",
-    "weight": "constraint weight",
-}
 WIDTH = 6.6  # inches
 
 _MOST_INCHES = 200.0
@@ -76,6 +67,26 @@ def wrong_input(plot: str, wanted: str, given: object) -> NoisyRankError:
     return NoisyRankError(f"plots.{plot} takes {wanted}, not {name}.")
 
 
+def taken(plot: str, wanted: str, given: Any, kind: Any) -> Any:
+    """Return `given` or else its distribution, whichever is of the `kind` that a plot takes."""
+    for found in (given, getattr(given, "distribution", None)):
+        if isinstance(found, kind):
+            return found
+    raise wrong_input(plot, wanted, given)
+
+
+def style(series: int) -> dict[str, Any]:
+    """Return the colour and the marker of a series."""
+    return {"color": COLOURS[series % len(COLOURS)], "marker": MARKERS[series % len(MARKERS)]}
+
+
+def banded(ax: Axes, x: Any, y: Any, bounds: Any, series: int, **marks: Any) -> Any:
+    """Draw and return a line, within the band from ``lower`` to ``upper`` of a table."""
+    colour = style(series)["color"]
+    ax.fill_between(x, bounds["lower"], bounds["upper"], color=colour, alpha=0.12, lw=0)
+    return ax.plot(x, y, **style(series), **marks)[0]
+
+
 def label(name: object, width: int = 32, lines: int = 3) -> str:
     """Return a name wrapped to `width`. One that needs more `lines` loses its middle."""
     text = printable(name)
@@ -116,12 +127,23 @@ class NameAxis:
             ax.tick_params(axis="x", labeltop=count > _ROOMY_ROWS)
 
 
-def legend(ax: Axes, handles: Sequence[Any], names: Sequence[str], columns: int = 1) -> None:
-    """Put a legend above the axes. Matplotlib alone would hide a name with a leading underscore."""
-    box = ax.legend(
-        handles, ["name"] * len(names), loc="lower right", bbox_to_anchor=(1, 1), ncols=columns,
-        frameon=False, fontsize=9, borderaxespad=1.8 if len(ax.get_yticks()) > _ROOMY_ROWS else 0.2,
-    )  # fmt: skip
+def row_canvas(
+    names: Sequence[object], ax: Axes | None, margin: float, least: float = 0.0, guides: bool = True
+) -> Axes:
+    """Return axes with a named row for each. The rows get at `least` so many inches in all."""
+    rows = NameAxis(names, ax)
+    rows.draw(ax := canvas(ax, WIDTH, margin + max(rows.height, least)), guides=guides)
+    return ax
+
+
+def legend(
+    ax: Axes, handles: Sequence[Any], names: Iterable[str], columns: int = 1, **place: Any
+) -> None:
+    """Add a legend, by default above the axes. Matplotlib would hide a name that starts with _."""
+    pad = 1.8 if len(ax.get_yticks()) > _ROOMY_ROWS else 0.2
+    place = place or {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": pad}
+    blank = ["name"] * len(handles)
+    box = ax.legend(handles, blank, ncols=columns, frameon=False, fontsize=9, **place)
     for text, name in zip(box.get_texts(), names, strict=True):
         text.set_text(name)
 

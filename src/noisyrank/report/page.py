@@ -13,7 +13,7 @@ import pandas as pd
 
 from noisyrank._version import __version__
 from noisyrank.data.units import cluster_sentence
-from noisyrank.display import Block, Result, plain, printable
+from noisyrank.display import Block, Result, printable
 from noisyrank.io.files import PathLike
 from noisyrank.io.writing import write_text
 from noisyrank.report.analysis.analysis import Analysis
@@ -109,9 +109,8 @@ class Report(Result):
         return next(iter(self.tables.values()))
 
     def to_dict(self) -> dict[str, Any]:
-        content = {key: value for key, value in vars(self).items() if key != "tables"}
-        rows = self.tables.get("leaderboard", pd.DataFrame()).to_dict("records")
-        return plain(content | {"leaderboard": rows})
+        names = (name for name in vars(self) if name != "tables")
+        return self._json(*names, leaderboard=self.tables.get("leaderboard", []))
 
     def blocks(self) -> list[Block]:
         closing = [cluster_sentence(self.cluster_by)]
@@ -146,10 +145,8 @@ class Page:
 
     @cached_property
     def _leaderboard(self) -> Listing | None:
-        analysis, table = self.analysis, self.analysis.published
-        return (
-            None if table is None else leaderboard_table(table, analysis.scores.settings, analysis)
-        )
+        analysis, board = self.analysis, self.analysis.leaderboard
+        return leaderboard_table(board.published(analysis.data), analysis) if board else None
 
     @cached_property
     def _plot(self) -> Picture | None:
@@ -157,9 +154,7 @@ class Page:
 
     @cached_property
     def _sections(self) -> dict[str, list[Part]]:
-        sections = {
-            title: list(filter(None, own(self.analysis))) for title, own in _SECTIONS.items()
-        }
+        sections = {title: [*filter(None, of(self.analysis))] for title, of in _SECTIONS.items()}
         return {title: parts for title, parts in sections.items() if parts}
 
     @property
@@ -171,13 +166,12 @@ class Page:
     def report(self) -> Report:
         """Return the result, before any file is written."""
         analysis = self.analysis
-        best = analysis.models.best if analysis.models else None
         return Report(
             out=None,
             kind=analysis.kind,
             findings={topic: as_plain(text) for topic, text in self._findings.items()},
-            order=analysis.leaderboard.items if analysis.leaderboard else [],
-            best_model=best.model if best else None,
+            order=analysis.order,
+            best_model=analysis.best.model if analysis.best else None,
             cluster_by=analysis.cluster_by,
             warnings=(*analysis.warnings, *analysis.model_warnings, *analysis.group_warnings),
             tables={p.name: p.frame for p in self.parts if isinstance(p, Listing) and p.name},

@@ -19,11 +19,8 @@ _COLUMNS = ["term", "item", "estimate", "se", "lower", "upper", "p_value"]
 
 def coefficient_table(estimates: Estimates, scale: str = "log") -> pd.DataFrame:
     """Return a row per coefficient. Its `item` is None unless it is one item's slope."""
-    blocks = [
-        (b, place)
-        for b, place in estimates.layout
-        if b.term not in (None, ITEM) and not b.penalised
-    ]
+    layout = estimates.layout
+    blocks = [(b, place) for b, place in layout if b.term not in (None, ITEM) and not b.penalised]
     entries = np.array([i for _, place in blocks for i in range(place.start, place.stop)], int)
     contrasts = estimates.basis[:, entries]
     figures = scales.effects(estimates, scale, contrasts) if blocks else np.empty((4, 0))
@@ -94,15 +91,9 @@ def coefficient_blocks(
     unit = "in points of margin" if scale == IN_POINTS else "on the log scale"
     text = f"Coefficients: what one unit of each term adds to an alternative's utility, {unit}."
     slopes = table["item"].notna()
-    if any(
-        block.sets is not None and not (block.scores or block.penalised)
-        for block in estimates.layout.blocks
-    ):
-        base = (
-            "the average item's"
-            if estimates.reference is None
-            else f"that of {estimates.reference}"
-        )
+    if any(b.sets is not None and not (b.scores or b.penalised) for b in estimates.layout.blocks):
+        reference = estimates.reference
+        base = "the average item's" if reference is None else f"that of {reference}"
         text += f" An item's slope is relative to {base}."
     text += _origin_text(coding)
     if len(table) > _MOST_ROWS:

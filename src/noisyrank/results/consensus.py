@@ -1,12 +1,12 @@
 """A consensus order by itself, with no model of the noise."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from noisyrank.data.rankings import Rankings
-from noisyrank.display import Block, Result, plain
+from noisyrank.display import Block, Result
 from noisyrank.rankings.centres import borda_centre, gap_warnings, kemeny_centre
 from noisyrank.rankings.diagnosis import unconnected_warnings
 from noisyrank.rankings.kernels.kemeny import Kemeny, regret_against, weight_against
@@ -42,7 +42,7 @@ class Consensus(Result):
         return 0.0 if self.optimal else 1 - self.lower_bound / self.distance
 
     def to_dict(self) -> dict[str, Any]:
-        return plain(asdict(self) | {"gap": self.gap})
+        return self._json(*vars(self), "gap")
 
     def blocks(self) -> list[Block]:
         proof = ", the least possible" if self.optimal else ""

@@ -57,24 +57,13 @@ class Description(Result):
         by_item = self.table.set_index("item").loc[list(self.items)]
         keys = {"first_places": "first_places", "mean_ranks": "mean_rank", "ranked": "ranked"}
         keys = keys if self.kind == "rankings" else {"wins": "wins", "losses": "losses"}
-        shares, counts = self.pairwise_shares, self.head_to_head
-        return {
-            "kind": self.kind,
-            "items": list(self.items),
-            "n": self.n,
-            **{key: by_item[column].to_dict() for key, column in keys.items()},
-            **self.totals,
-            "pairwise_shares": None if shares is None else shares.to_dict("index"),
-            "head_to_head": None
-            if counts is None
-            else {
-                item: {other: count for other, count in row.items() if other != item}
-                for item, row in counts.to_dict("index").items()
-            },
-            "condorcet_winner": self.condorcet_winner,
-            "columns": list(self.columns),
-            "warnings": list(self.warnings),
-        }
+        content = {key: by_item[column].to_dict() for key, column in keys.items()} | self.totals
+        content |= {"pairwise_shares": None, "head_to_head": None}
+        if self.pairwise_shares is not None and (counts := self.head_to_head) is not None:
+            content["pairwise_shares"] = self.pairwise_shares.to_dict("index")
+            content["head_to_head"] = {i: row.drop(i).to_dict() for i, row in counts.iterrows()}
+        names = ("kind", "items", "n", "condorcet_winner", "columns", "warnings")
+        return self._json(*names, **content)
 
     def _headline(self) -> str:
         totals = {key: _amount(value) for key, value in self.totals.items()}
@@ -98,10 +87,7 @@ class Description(Result):
         table = self.table.head(_SHOWN_ITEMS)
         if self.kind == "comparisons" and not self.totals["both_bad"]:
             table = table.drop(columns="both_bad")
-        blocks: list[Block] = [
-            self._headline(),
-            table.rename(columns=lambda c: c.replace("_", " ")),
-        ]
+        blocks = [self._headline(), table.rename(columns=lambda name: name.replace("_", " "))]
         if len(self.items) > len(table):
             blocks.append(f"{len(self.items) - len(table):,} more items are in the JSON (--json).")
         if self.pairwise_shares is not None and len(self.items) <= _SHOWN_PAIRS:
@@ -175,15 +161,20 @@ def _ranking_wins(data: Rankings, ranked: Array) -> Array:
     return ahead
 
 
+def placings(data: Rankings) -> tuple[Array, Array, Array, Array]:
+    """Return each listed item of each ranking, its weight, its place, and how many share that."""
+    rows, places = np.nonzero(data.orders >= 0)
+    starts = data.places[rows, places]
+    ties = np.cumsum(starts == places + 1) - 1
+    return data.orders[rows, places], data.merged_weights[rows], starts, np.bincount(ties)[ties]
+
+
 def _of_rankings(data: Rankings) -> tuple[pd.DataFrame, Array | None, dict[str, Any]]:
     size, weights = len(data.items), data.merged_weights
-    rows, places = np.nonzero(data.orders >= 0)
-    codes, starts = data.orders[rows, places], data.places[rows, places]
-    groups = np.cumsum(starts == places + 1) - 1
-    tied = np.bincount(groups)[groups]
-    ranked = np.bincount(codes, weights[rows], size)
-    firsts = np.bincount(codes, weights[rows] * ((starts == 1) & (tied == 1)), size)
-    ranks = np.bincount(codes, weights[rows] * (starts + (tied - 1) / 2), size)
+    codes, amounts, starts, tied = placings(data)
+    ranked = np.bincount(codes, amounts, size)
+    firsts = np.bincount(codes, amounts * ((starts == 1) & (tied == 1)), size)
+    ranks = np.bincount(codes, amounts * (starts + (tied - 1) / 2), size)
     table = pd.DataFrame(
         {
             "item": data.items,
@@ -252,18 +243,19 @@ def describe_data(data: Rankings | Comparisons) -> Description:
     table, ahead, totals = (
         _of_rankings(data) if isinstance(data, Rankings) else _of_comparisons(data)
     )
-    names = list(data.items)
+    names, shares, counts, winner = list(data.items), None, None, None
+    if ahead is not None:
+        shares = pd.DataFrame(_ratio(ahead, ahead + ahead.T), names, names)
+        counts, winner = pd.DataFrame(_whole(ahead), names, names), _condorcet_winner(data, ahead)
     return Description(
         kind="rankings" if isinstance(data, Rankings) else "comparisons",
         items=data.items,
         n=data.n,
         table=table.reset_index(drop=True),
-        pairwise_shares=None
-        if ahead is None
-        else pd.DataFrame(_ratio(ahead, ahead + ahead.T), names, names),
+        pairwise_shares=shares,
         totals=totals,
         columns=tuple(data.metadata.columns),
         warnings=data.warnings,
-        head_to_head=None if ahead is None else pd.DataFrame(_whole(ahead), names, names),
-        condorcet_winner=None if ahead is None else _condorcet_winner(data, ahead),
+        head_to_head=counts,
+        condorcet_winner=winner,
     )

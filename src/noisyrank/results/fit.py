@@ -13,7 +13,7 @@ from scipy.special import expit
 from noisyrank.data.arrays import Seed
 from noisyrank.data.rankings import Rankings
 from noisyrank.data.units import Units, cluster_sentence
-from noisyrank.display import Block, plain
+from noisyrank.display import Block
 from noisyrank.errors import NoisyRankError, emit
 from noisyrank.inference import result
 from noisyrank.inference.bootstrap import Bootstrap
@@ -30,14 +30,10 @@ from noisyrank.rankings.options import ModelOptions
 from noisyrank.rankings.panel import judge_column
 from noisyrank.results.fit_parameters import gaps, parameter_table, score_table
 from noisyrank.results.fit_posterior import FitPosterior
-from noisyrank.results.fit_text import (
-    disagreement,
-    figure_table,
-    parameter_blocks,
-    ridge_blocks,
-    tie_rule,
-)
+from noisyrank.results.fit_text import disagreement, parameter_blocks, ridge_blocks, tie_rule
 from noisyrank.results.fit_transfers import transfer_blocks, transfer_figures
+from noisyrank.results.forwarding import Forwarded
+from noisyrank.results.model_fit import ModelFit
 from noisyrank.results.profile_text import profile_blocks
 
 _FIGURES = (
@@ -49,7 +45,7 @@ _FIGURES = (
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class RankingFit(result.Fit):
+class RankingFit(ModelFit):
     """A fitted distribution and its figures.
 
     Attributes
@@ -72,19 +68,19 @@ class RankingFit(result.Fit):
         With ``profile=``, the mean of each column, or the share of each category, by component.
     """
 
-    settings: ModelOptions
     data: Rankings
     best: Maximum
     units: Units
     distribution: Distribution
     consensus: list[str]
     consensus_unique: bool
-    kl: float | None
     effective_sample_size: float | None
     optimal: bool
     bootstrap: Bootstrap | None = None
     posterior: FitPosterior | None = None
     profile: pd.DataFrame | None = None
+
+    parameters = Forwarded[dict[str, Any]]("distribution", "The distribution's parameters.")
 
     @classmethod
     def of(cls, data: Rankings, task: Task, options: ModelOptions, rng: Seed) -> RankingFit:
@@ -92,18 +88,8 @@ class RankingFit(result.Fit):
         rng = np.random.default_rng(rng)
         best = maximum(task.problem, task.prior, rng)
         found, figures = assess(best, data, rng)
-        assert task.units is not None
-        return cls(
-            fitted=found,
-            settings=options,
-            n=data.n,
-            cluster_by=data.cluster_by or (),
-            counted=data.sampling_weights is None,
-            data=data,
-            best=best,
-            units=task.units,
-            **figures,
-        )
+        fields = {"settings": options, "data": data, "best": best, "units": task.units}
+        return cls._to(data, fitted=found, **fields, **figures)
 
     def warned(self, *warnings: str) -> RankingFit:
         """Return the fit with more warnings."""
@@ -142,32 +128,16 @@ class RankingFit(result.Fit):
         return float(precision[~ridged & (precision > 0)][-1] ** -0.5)
 
     @property
-    def model(self) -> str:
-        """The model's name. That of a mixture ends in its size, as in ``mallows-x3``."""
-        return self.distribution.model
-
-    @property
-    def items(self) -> tuple[str, ...]:
-        """The names of the items."""
-        return self.distribution.items
-
-    @property
     def n_parameters(self) -> int:
         """The number of identifiable continuous parameters."""
         return self.distribution.n_parameters
-
-    @property
-    def parameters(self) -> dict[str, Any]:
-        """The distribution's parameters."""
-        return self.distribution.parameters
 
     @cached_property
     def _uncertainty(self) -> tuple[Estimates, list[str]]:
         with one_thread():
             estimates, warnings = estimates_at(self.best, self.units)
-        return replace(
-            estimates, level=self.settings.level, reference=self.settings.reference
-        ), warnings
+        shown = replace(estimates, level=self.settings.level, reference=self.settings.reference)
+        return shown, warnings
 
     @property
     def estimates(self) -> Estimates:
@@ -225,29 +195,24 @@ class RankingFit(result.Fit):
 
     def figures(self) -> dict[str, Any]:
         """Return what `compare` gives of each fit."""
-        return plain({name: getattr(self, name) for name in _FIGURES})
+        return self._json(*_FIGURES)
 
     @property
     def all_warnings(self) -> tuple[str, ...]:
         return (*self.warnings, *self._uncertainty[1])
 
     def to_dict(self) -> dict[str, Any]:
-        table = self._summary()
-        content = self.figures() | {"estimates": table.to_dict("records")}
-        content["warnings"] = self.all_warnings
+        content = {"estimates": self._summary(), "differences": self._differences()}
         content |= {"level": self.settings.level, "reference": self.settings.reference}
-        content["differences"] = self._differences()
         if (scores := self.scores) is not None:
-            content["scores"] = scores.to_dict("records")
+            content["scores"] = scores
         if isinstance(self.distribution, Mixture):
             members = self.membership()
             rows = zip(members.index, members.to_numpy().tolist(), strict=True)
             content["membership"] = [{members.index.name: k, "shares": v} for k, v in rows]
         content |= transfer_figures(self.distribution)
-        content["profile"] = None if self.profile is None else self.profile.to_dict("records")
-        content["bootstrap"] = self.bootstrap and self.bootstrap.to_dict()
-        content["posterior"] = self.posterior and self.posterior.to_dict()
-        return plain(content)
+        names = (*_FIGURES, "profile", "bootstrap", "posterior")
+        return self._json(*names, **content, warnings=self.all_warnings)
 
     def blocks(self) -> list[Block]:
         ridge = "ridge chosen from the data" if self.ridges else f"ridge {self.ridge or 0:g}"
@@ -255,14 +220,13 @@ class RankingFit(result.Fit):
         how += [] if self.prior_sd is None else [f"prior with sd {self.prior_sd:.3g}"]
         how += ["proven global maximum"] if self.optimal else []
         ties = "" if self.consensus_unique else " (other orders may fit as well)"
-        size = f"{self.n:,} rankings of {len(self.items):,} items"
         return [
-            f"{self.model} fitted to {size} ({', '.join(how)}).",
+            f"{self._heading()} ({', '.join(how)}).",
             f"Consensus: {' > '.join(self.consensus)}{ties}",
             *disagreement(self.data, self.consensus),
             *tie_rule(self.data),
             *filter(None, [cluster_sentence(self.cluster_by)]),
-            figure_table({name: getattr(self, name) for name in _FIGURES if name != "parameters"}),
+            self._figure_table(self.exact),
             *ridge_blocks(self.ridges),
             *self.distribution.details(),
             *transfer_blocks(self.distribution),
@@ -283,21 +247,9 @@ class GroupFits(result.Grouped):
         """The fits, by the name of their group."""
         return dict(self.fits)
 
-    def _with_remarks(self, each: dict[str, tuple[str, ...]]) -> tuple[str, ...]:
-        shared = self.remarks
-        lines = (
-            f"{k}: {text}" for k, texts in each.items() for text in texts if text not in shared
-        )
-        return (*shared, *lines)
-
-    @cached_property
-    def warnings(self) -> tuple[str, ...]:  # type: ignore[override]
-        """The data's warnings, then each group's."""
-        return self._with_remarks({group: fit.warnings for group, fit in self.fits.items()})
-
     @property
     def all_warnings(self) -> tuple[str, ...]:
-        return self._with_remarks({group: fit.all_warnings for group, fit in self.fits.items()})
+        return self._merged({group: fit.all_warnings for group, fit in self.fits.items()})
 
     def summary(self) -> pd.DataFrame:
         """Return the groups' summaries, one under the other."""
@@ -305,8 +257,7 @@ class GroupFits(result.Grouped):
 
     def to_dict(self) -> dict[str, Any]:
         groups = [{"group": group} | fit.to_dict() for group, fit in self.groups.items()]
-        content = {"by": self.by, "cluster_by": list(self.cluster_by), "groups": groups}
-        return content | {"warnings": list(self.all_warnings)}
+        return self._json("by", "cluster_by", warnings=self.all_warnings) | {"groups": groups}
 
     def blocks(self) -> list[Block]:
         parts = ([f"== {self.by}: {group} ==", *fit.blocks()] for group, fit in self.groups.items())

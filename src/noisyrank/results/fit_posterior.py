@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from noisyrank.display import Block, plain
+from noisyrank.display import Block
 from noisyrank.inference.draws import rank_table
 from noisyrank.inference.estimates import Estimates
 from noisyrank.inference.options import FitOptions
@@ -43,12 +43,7 @@ class FitPosterior(Posterior):
     _sort_runs: float | None
 
     def to_dict(self) -> dict[str, Any]:
-        tables = {"ranks": self.ranks, "orders": self.orders}
-        more = {
-            name: None if table is None else table.to_dict("records")
-            for name, table in tables.items()
-        }
-        return super().to_dict() | plain(more)
+        return super().to_dict() | self._json("ranks", "orders")
 
     def blocks(self) -> list[Block]:
         blocks = super().blocks()
@@ -57,11 +52,8 @@ class FitPosterior(Posterior):
             blocks += [self.ranks]
         if self.orders is not None and len(self.orders) > 1:
             chances = self.orders["probability"].map("{:.1%}".format)
-            listed = {
-                "chance": chances,
-                "the likeliest orders": self.orders["order"].map(" > ".join),
-            }
-            blocks += [pd.DataFrame(listed)]
+            orders = self.orders["order"].map(" > ".join)
+            blocks += [pd.DataFrame({"chance": chances, "the likeliest orders": orders})]
         if not self.mixed:
             return [*blocks, "The chains have not mixed, so no figure of the posterior is shown."]
         return [

@@ -1,7 +1,6 @@
 """The parts of a printed fit."""
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,23 +17,6 @@ from noisyrank.results.fit_parameters import has_scores, parameter_table, score_
 
 _MOST_ROWS = 60
 _LEAST_EXCESS = 0.001  # over a half, of a chance that is written as one decimal number
-
-
-def figure_table(fit: dict[str, Any]) -> pd.DataFrame:
-    """Return the figures of a fit that apply, as one row."""
-    figures = {
-        "log-likelihood": fit["log_likelihood"],
-        "simulation error": None if fit["exact"] else fit["standard_error"],
-        "KL": fit["kl"],
-        "AIC": fit["aic"],
-        "BIC": fit["bic"],
-    }
-    shown = {name: value for name, value in figures.items() if value is not None}
-    trusted = shown if fit["reliable"] else {"log-likelihood": "unreliable"}
-    counts = {"parameters": fit["n_parameters"]}
-    if fit["effective_parameters"] is not None:
-        counts["effective parameters"] = f"{fit['effective_parameters']:,.1f}"
-    return pd.DataFrame([trusted | counts])
 
 
 def ridge_blocks(ridges: dict[str, float] | None) -> list[Block]:
@@ -91,10 +73,8 @@ def parameter_blocks(
 ) -> list[Block]:
     """Return the parameters if they are to be `listed`, and the scores if there is a reference."""
     intervals, scores = f"with {estimates.percent} intervals", []
-    if (
-        options.reference is not None
-        and (table := score_table(fitted, estimates, options)) is not None
-    ):
+    table = None if options.reference is None else score_table(fitted, estimates, options)
+    if table is not None:
         meaning = f"the log-odds of being ranked before {options.reference}"
         plus = f", plus {options.anchor:g}" if options.anchor else ""
         scores = [f"Scores, which are {meaning}{plus}, {intervals}:", table]

@@ -39,16 +39,21 @@ def _moves(fitted: Stagewise) -> tuple[pd.DataFrame, float]:
     return pd.DataFrame(moves, items, items), max(_LEAST_MOVE, 4 * error)
 
 
+def likeliest_seconds(fitted: Stagewise) -> tuple[pd.Series, dict[str, pd.Series]]:
+    """Return the shares of first choices, commonest first, and each one's likeliest seconds."""
+    firsts = fitted.first_probabilities().sort_values(ascending=False, kind="stable")
+    table = fitted.transfer_probabilities()
+    return firsts, {i: table.loc[i].drop(i).nlargest(_MOST_SECONDS) for i in firsts.index}
+
+
 def transfer_blocks(fitted: Distribution) -> list[Block]:
     """Return where the commonest first choices transfer, and whom they lift and lower most."""
     if not isinstance(fitted, Stagewise) or len(fitted.items) < 3:
         return []
-    firsts = fitted.first_probabilities().nlargest(_MOST_ROWS)
-    transfers, (moves, least) = fitted.transfer_probabilities(), _moves(fitted)
-    seconds, changes = [], []
+    (firsts, likeliest), (moves, least) = likeliest_seconds(fitted), _moves(fitted)
+    firsts, seconds, changes = firsts.head(_MOST_ROWS), [], []
     for first, share in firsts.items():
-        likeliest = transfers.loc[first].drop(first).nlargest(_MOST_SECONDS)
-        listed = ", ".join(f"{item} {chance:.0%}" for item, chance in likeliest.items())
+        listed = ", ".join(f"{item} {chance:.0%}" for item, chance in likeliest[first].items())
         seconds.append((first, f"{share:.1%}", listed))
         lifts = moves.loc[first]
         ends = ((lifts.idxmax(), lifts.max()), (lifts.idxmin(), -lifts.min()))

@@ -14,18 +14,17 @@ from noisyrank.choice.terms.smooth import CURVE_COLUMNS, Smooth, curve_blocks
 from noisyrank.data.arrays import Array, Seed
 from noisyrank.data.rankings import Rankings
 from noisyrank.data.units import Units, cluster_sentence
-from noisyrank.display import Block, plain
+from noisyrank.display import Block
 from noisyrank.errors import listing
 from noisyrank.features.conditional import AFFINITIES, CARE, ITEMS, PAIRS, Conditional
 from noisyrank.features.problem import FeatureProblem
-from noisyrank.inference import result
 from noisyrank.inference.covariance import DenseCovariance, covariance
 from noisyrank.inference.estimates import Estimates
 from noisyrank.inference.fit import Task, Uncertainty, fit
 from noisyrank.inference.prior import Prior
 from noisyrank.rankings.options import ModelOptions
 from noisyrank.results.coefficients import clearly_not_zero
-from noisyrank.results.fit_text import figure_table
+from noisyrank.results.model_fit import ModelFit
 
 _FIGURES = ("model", "formula", "items", "consensus", "parameters", "kl", "standard_error")
 _COLUMNS = ["term", "column", "part", "item", "other", "estimate", "se", "lower", "upper"]
@@ -33,7 +32,7 @@ _MOST_ROWS, _MOST_NAMED = 40, 3
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class FormulaFit(result.Fit):
+class FormulaFit(ModelFit):
     """A ranking model whose parameters depend on the rankers' features.
 
     Attributes
@@ -42,12 +41,10 @@ class FormulaFit(result.Fit):
         What `save`, `predict` and `sample` use.
     """
 
-    settings: ModelOptions
     distribution: Conditional
     problem: FeatureProblem
     prior: Prior
     units: Units | None
-    kl: None = None
 
     @classmethod
     def of(cls, data: Rankings, task: Task, options: ModelOptions, rng: Seed) -> FormulaFit:
@@ -56,12 +53,10 @@ class FormulaFit(result.Fit):
         problem = best.problem
         assert isinstance(problem, FeatureProblem)
         model = replace(problem.distribution(fitted.estimates.values), reading=data.reading)
-        return cls(
+        return cls._to(
+            data,
             fitted=fitted.warned(*data.warnings, *problem.warnings(best)),
             settings=options,
-            n=data.n,
-            cluster_by=data.cluster_by or (),
-            counted=data.sampling_weights is None,
             distribution=model,
             problem=problem,
             prior=best.prior,
@@ -69,19 +64,9 @@ class FormulaFit(result.Fit):
         )
 
     @property
-    def model(self) -> str:
-        """The name of the ranking model."""
-        return self.distribution.model
-
-    @property
     def formula(self) -> str:
         """The formula, as it was given."""
         return self.distribution.design.coding.formula
-
-    @property
-    def items(self) -> tuple[str, ...]:
-        """The names of the items."""
-        return self.distribution.items
 
     @property
     def consensus(self) -> list[str]:
@@ -180,9 +165,7 @@ class FormulaFit(result.Fit):
                     matrix = self._contrasts(directions, design.mixing[start : start + count])
                     curves[f"{category}, {name}" if category else name] = matrix
             tables.append(term.table(design.coding, self.estimates, curves))
-        return (
-            pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=CURVE_COLUMNS)
-        )
+        return pd.concat(tables or [pd.DataFrame(columns=CURVE_COLUMNS)], ignore_index=True)
 
     def summary(self) -> pd.DataFrame:
         """Return the `coefficients`."""
@@ -213,50 +196,34 @@ class FormulaFit(result.Fit):
 
     def figures(self) -> dict[str, Any]:
         """Return what `compare` gives of each fit."""
-        figures = {name: getattr(self, name) for name in (*_FIGURES, "reliable")}
-        return plain(figures | self._shared_figures())
+        return self._json(*_FIGURES, "reliable", **self._shared_figures())
 
     def to_dict(self) -> dict[str, Any]:
-        tables = {
-            n: getattr(self, n).to_dict("records") for n in ("coefficients", "terms", "curves")
-        }
-        return plain(
-            self.figures() | tables | {"findings": self.findings, "level": self.settings.level}
-        )
+        tables = self._json("coefficients", "terms", "curves", "findings")
+        return self.figures() | tables | {"level": self.settings.level}
 
     def blocks(self) -> list[Block]:
         table, careful = self.coefficients, CARE in self.problem.directions.kinds
         blocks: list[Block] = [
-            f"{self.model} fitted to {self.n:,} rankings of {len(self.items):,} items, with the "
-            f"formula {self.formula}.",
+            f"{self._heading()}, with the formula {self.formula}.",
             f"Consensus{'' if careful else ' of an average ranker'}: {' > '.join(self.consensus)}",
             *filter(None, [cluster_sentence(self.cluster_by)]),
             *self.findings,
-            figure_table(self.figures() | {"exact": True}),
+            self._figure_table(),
         ]
         if len(table):
+            moved = "an item's score, or to a pair's beyond what its two items explain"
             text = (
                 "Slopes: what one unit of a column, or a category against the average one, adds to "
+                f"{'the log of theta. More is more careful' if careful else moved}."
             )
-            text += (
-                "the log of theta. More is more careful."
-                if careful
-                else "an item's score, or to a pair's beyond what its two items explain."
-            )
-            text += (
-                " A prior shrinks the slopes and their intervals, but not the tests."
-                if self.prior.precision.any()
-                else ""
-            )
+            if self.prior.precision.any():
+                text += " A prior shrinks the slopes and their intervals, but not the tests."
             if len(table) > _MOST_ROWS:
                 text += f" Of {len(table):,}, only the clearest are shown; --json gives all."
                 table = table.nsmallest(_MOST_ROWS // 2, "p_value").sort_index()
-            blocks += [
-                text,
-                table.drop(columns=["term", "column_sd"])
-                .dropna(axis=1, how="all")
-                .fillna({"other": ""}),
-            ]
+            table = table.drop(columns=["term", "column_sd"]).dropna(axis=1, how="all")
+            blocks += [text, table.fillna({"other": ""})]
         return [*blocks, *curve_blocks(self.curves), *self._spread_blocks()]
 
 

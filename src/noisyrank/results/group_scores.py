@@ -1,59 +1,44 @@
-"""The scores of one group, and the questions that can be asked of them."""
+"""The result of `rank` for one group: its items' scores, its other terms, and its people."""
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from noisyrank.choice.formula.attributes import Attribute
 from noisyrank.choice.formula_problem import FormulaProblem
 from noisyrank.choice.groups import Group
-from noisyrank.choice.options import BRADLEY_TERRY, GLA, REGULARIZED, WIN_RATE, Settings
+from noisyrank.choice.options import GLA, Settings
 from noisyrank.choice.people import People
-from noisyrank.choice.problem import ITEM, LEFT
-from noisyrank.choice.rules import RULES
-from noisyrank.choice.rules.rule import DuelRule, Method
-from noisyrank.choice.terms.drift import Period, drift_of
+from noisyrank.choice.problem import LEFT
+from noisyrank.choice.rules.rule import DuelRule
+from noisyrank.choice.terms.drift import drift_of
 from noisyrank.choice.terms.smooth import curve_blocks, curve_table
 from noisyrank.choice.terms.term import Coding
 from noisyrank.data.arrays import Array
-from noisyrank.display import Block, plain
-from noisyrank.errors import NoisyRankError, listing
-from noisyrank.grammar import duels
-from noisyrank.inference import draws
-from noisyrank.inference.covariance import DENSE, DenseCovariance
-from noisyrank.inference.draws import Stability
+from noisyrank.display import Block
+from noisyrank.errors import NoisyRankError
+from noisyrank.inference.covariance import DENSE
 from noisyrank.inference.estimates import Estimates, Interval
 from noisyrank.inference.fit import Fitted
 from noisyrank.inference.layout import Block as Part
 from noisyrank.inference.layout import Layout, one_set
 from noisyrank.inference.posterior import Posterior
-from noisyrank.inference.result import Fit
 from noisyrank.results import scales, survey
 from noisyrank.results.coefficients import coefficient_blocks, coefficient_table, term_table
-from noisyrank.results.history import History, about
+from noisyrank.results.history import about
+from noisyrank.results.item_scores import ItemScores
 from noisyrank.results.profile_text import profile_blocks
-from noisyrank.results.score_table import first_chances, score_table, shown
+from noisyrank.results.score_table import shown
 
-_MOST_SQUARED = 5000
+TABLES = ("coefficients", "part_worths", "importance", "willingness_to_pay", "curves")
 _AHEAD_IN_JSON = 200
-_COLUMNS = ["item", "score", "se", "lower", "upper", "rank", "component", "count"]
-
-
 _NOTHING = Estimates(Layout([]), np.zeros(0))
-
-
-def method_of(settings: Settings) -> Method:
-    """Return how a result's scores become chances. Rank Centrality's are Bradley-Terry's."""
-    method = RULES.get(settings.method, RULES[BRADLEY_TERRY])
-    return replace(method, duels=duels.NoisyMaxEnt()) if settings.method == GLA else method
 
 
 def _with_utilities(fitted: Fitted, problem: FormulaProblem) -> Fitted:
@@ -85,7 +70,7 @@ def _as_shown(fitted: Fitted, problem: FormulaProblem) -> Array | None:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class GroupScores(Fit):
+class GroupScores(ItemScores):
     """The scores of one group, or of all the data.
 
     For Rank Centrality, `log_likelihood` is that of Bradley-Terry. It is None for gla-maxent and
@@ -102,18 +87,12 @@ class GroupScores(Fit):
         With ``profile=``, the mean of each column, or the share of each category, by class.
     """
 
-    settings: Settings
     group: str | None = None
     clusters: int | None = None
-    coding: Coding = field(default_factory=lambda: Coding(ITEM))
     attributes: tuple[Attribute, ...] = ()
     people: People | None = None  # if they differ
     components: tuple[GroupScores, ...] = ()
     profile: pd.DataFrame | None = None
-    paths: History | None = None  # if the strengths drift
-    tallies: pd.DataFrame  # by item
-    _added: Array | None = None  # see `_as_shown`
-    _of_sets: bool = False  # whether the observations are sets, rather than duels
 
     @classmethod
     def of(
@@ -170,112 +149,11 @@ class GroupScores(Fit):
             return layout.n_free - (0 if self.components else int(layout.penalised.sum()))
         return Layout(b for b in self.estimates.layout.blocks if b.term or not b.scores).n_free
 
-    @property
-    def stretch(self) -> float:
-        """The factor from the parameters to differences on the scale of the scores."""
-        return scales.stretch(self.estimates, self.settings)
-
-    @property
-    def rule(self) -> Any:
-        """The rule of a duel, with any parameters of its own."""
-        return method_of(self.settings).duels.as_fitted(self.estimates.layout)
-
-    @cached_property
-    def _items(self) -> tuple[str, ...]:
-        return tuple(self._codes)
-
-    @cached_property
-    def _counts(self) -> pd.DataFrame:
-        counts = self.tallies.reindex(self._items, fill_value=0).reset_index(drop=True)
-        whole = np.rint(values := counts.to_numpy()).astype(np.int64)
-        return (
-            pd.DataFrame(whole, columns=counts.columns)
-            if np.allclose(values, whole, 0, 1e-6)
-            else counts
-        )
-
-    @cached_property
-    def _listed(self) -> Array:
-        """The codes of the items that the table shows."""
-        if not (self._items and self.settings.min_count):
-            return np.arange(len(self._items))
-        return np.flatnonzero(self._counts["count"] >= self.settings.min_count - 1e-9)
-
-    @cached_property
-    def _scored(self) -> tuple[pd.DataFrame, Stability | None, list[str]]:
-        if not len(self._listed):
-            return pd.DataFrame(columns=_COLUMNS), None, []
-        return score_table(self.estimates, self.settings, self.fitted.replicates, self._listed)
-
-    @cached_property
-    def _table(self) -> pd.DataFrame:
-        table, listed = self._scored[0], self._listed
-        if not len(listed):
-            return table
-        quasi = self.estimates.quasi_errors(slice(0, len(self._items)))[listed]
-        more = self._counts.iloc[listed].assign(
-            first_chance=first_chances(self.estimates, self.fitted.replicates, listed),
-            quasi_se=np.nan if self.settings.scale == WIN_RATE else quasi * self.stretch,
-        )
-        if self._of_sets and not self.settings.total:
-            values = self.estimates.values.copy()
-            values[: len(self._items)] += 0.0 if self._added is None else self._added
-            more["share"] = Estimates(self.estimates.layout, values).shares(listed)[0]
-        if self.paths:
-            more["last_played"] = table["item"].map(self.paths.last_played(self._period))
-        return table.join(more)
-
-    @property
-    def _period(self) -> Period:
-        if (drift := drift_of(self.coding)) is None:
-            raise NoisyRankError("A history needs strengths that change: pass --time COLUMN.")
-        return drift.period(self.coding)
-
-    @property
-    def history(self) -> pd.DataFrame:
-        """With ``time=``: each item's score and interval at each time at which it played.
-
-        The origin is that of the table. For shares and win rates, the scores are log-strengths.
-        """
-        period = self._period
-        if self.paths is None:
-            return pd.DataFrame(columns=["item", "time", "score", "se", "lower", "upper"])
-        shift = scales.origin(self.estimates, self.settings)[0]
-        return self.paths.table(period, self.stretch, shift, self.estimates.quantile)
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """A row per item, best first within each component."""
-        return self._table.reset_index(drop=True)
-
-    @property
-    def stability(self) -> Stability | None:
-        """With a bootstrap, how well the order holds."""
-        return self._scored[1]
-
     @cached_property
     def warnings(self) -> tuple[str, ...]:  # type: ignore[override]
         """What changes how this group's figures should be read."""
-        errors, settings = self.estimates.covariance, self.settings
-        sound = (
-            isinstance(errors, DenseCovariance)
-            and len(errors.matrices) == 1
-            and errors.blind is None
-        )
-        sound = sound and not settings.total  # then every score has an interval
-        warnings = [*self.fitted.warnings, *([] if sound else self._scored[2])]
-        if settings.min_count and len(
-            rare := np.delete(np.array(self._items, dtype=object), self._listed)
-        ):
-            warnings.append(
-                f"The table leaves out {listing(rare)}, with a count below {settings.min_count}. "
-                "They are still part of the fit."
-            )
-        if self._items and settings.reference not in (None, *self._items):
-            warnings.append(
-                f"The reference {settings.reference!r} has no score to set the others by."
-            )
-        return (*warnings, *survey.willingness_to_pay(self.estimates, settings.price)[1])
+        of_price = survey.willingness_to_pay(self.estimates, self.settings.price)[1]
+        return (*self.fitted.warnings, *self._table_warnings(), *of_price)
 
     @property
     def part_worths(self) -> pd.DataFrame:
@@ -313,11 +191,6 @@ class GroupScores(Fit):
         table.insert(0, str(people.column), people.names, allow_duplicates=True)
         return table.assign(component=people.values.argmax(axis=1) + 1)
 
-    def _estimate_tables(self) -> dict[str, Any]:
-        names = ("coefficients", "part_worths", "importance", "willingness_to_pay", "curves")
-        tables = {"scores": self._table} | {name: getattr(self, name) for name in names}
-        return {name: table.to_dict("records") for name, table in tables.items()}
-
     @property
     def coefficients(self) -> pd.DataFrame:
         """A row per coefficient of the formula, with its error, interval and p-value."""
@@ -341,12 +214,8 @@ class GroupScores(Fit):
         if self.fitted.sampled is None:
             return None
         order, table, names = None, self._scored[0], self.estimates.layout.labels()
-        if self.fitted.replicates is not None and len(table):
-            order = (
-                self.fitted.replicates[:, table.index],
-                list(table["item"]),
-                table["component"].to_numpy(),
-            )
+        if (drawn := self.fitted.replicates) is not None and len(table):
+            order = drawn[:, table.index], list(table["item"]), table["component"].to_numpy()
         labels = names[len(names) - self.fitted.sampled.draws.shape[1] :]
         return Posterior.of(
             self.fitted.sampled, labels, self.estimates.table(), self.settings.prior_sd, order
@@ -366,119 +235,34 @@ class GroupScores(Fit):
         found = self.rule.figures(self.estimates).get("tie_parameter")
         return found and Interval(**found)
 
-    def covariance(self) -> pd.DataFrame:
-        """Return the labelled covariance of the parameters. Scores are on the scale of gaps."""
-        factors = np.ones(self.estimates.layout.size)
-        factors[: len(self._items)] = self.stretch
-        return super().covariance() * np.outer(factors, factors)
-
-    def _incomparable(self, i: int, j: int) -> str:
-        values, sets = self.estimates.values[[i, j]], self.estimates.layout.sets
-        if sets[i] != sets[j]:
-            return "no chain of comparisons links them"
-        if np.isnan(values).any() or np.isinf(values).all():
-            return f"their scores are 0 or undetermined. Use the method {REGULARIZED}"
-        return ""
-
-    def _gap(self, i: int, j: int) -> Interval:
-        """For scores that are shares, this is the difference of their logs."""
-        contrast = sparse.csc_array(
-            ([1.0, -1.0], ([i, j], [0, 0])), (self.estimates.layout.size, 1)
-        )
-        return Interval.of(scales.gaps(self.estimates, self.settings, contrast))
-
-    def win_probability(self, one: Any, other: Any) -> Any:
-        """Return the chance that `one` beats `other` in a duel, with every other term at 0.
-
-        Under a model of ties this is an outright win. Where ties count as half, they do here too.
-        Given lists of names, it returns an array. `Scores.predict` takes the other terms too.
-        """
-        names, values = (
-            np.broadcast(np.asarray(one, object), np.asarray(other, object)),
-            self.estimates.values,
-        )
-        gaps = [values[i] - values[j] for i, j in itertools.starmap(self._pair, names)]
-        chances = self.rule.chances(np.reshape(gaps, names.shape), self.estimates)
-        return chances if chances.ndim else float(chances)
-
-    def _square(self, values: Array) -> pd.DataFrame:
-        """Label a matrix in the order of the table, with NaN where there is no comparison."""
-        component, names = self._table["component"].to_numpy(), list(self._table["item"])
-        values[(component[:, None] != component) | np.eye(len(names), dtype=bool)] = np.nan
-        return pd.DataFrame(values, names, names)
-
-    def _order(self) -> Array:
-        if len(self._table) > _MOST_SQUARED:
-            raise NoisyRankError(
-                f"A table of all pairs is limited to {_MOST_SQUARED:,} items. Ask for single pairs."
-            )
-        return self._table.index.to_numpy()
-
-    def win_probabilities(self) -> pd.DataFrame:
-        """Return `win_probability` for every row against every column."""
-        values = self.estimates.values[self._order()]
-        with np.errstate(invalid="ignore"):
-            return self._square(self.rule.chances(values[:, None] - values, self.estimates))
-
-    def chances_ahead(self) -> pd.DataFrame:
-        """Return `chance_ahead` for every row against every column."""
-        return self._square(draws.shares_ahead(self._drawn()[:, self._order()]))
-
-    def _beside_difference(self) -> dict[str, Any]:
-        return {"win_probability": self.win_probability} | super()._beside_difference()
-
-    @property
-    def items(self) -> tuple[str, ...]:
-        """The names of the items that were shown."""
-        return tuple(self.tallies.index)
-
-    @property
-    def consensus(self) -> list[str]:
-        """The items, best first."""
-        return list(self._table["item"])
-
     def figures(self) -> dict[str, Any]:
         """Return what `compare` gives of each fit."""
+        settings = self.settings
+        model = {"model": settings.method, "formula": settings.formula, "kl": None, "exact": True}
         names = ("items", "consensus", "standard_error", "reliable")
-        settings, figures = self.settings, {name: getattr(self, name) for name in names}
-        figures |= {
-            "model": settings.method,
-            "formula": settings.formula,
-            "kl": None,
-            "exact": True,
-        }
-        return figures | {"prior_sd": settings.prior_sd} | self._shared_figures()
+        return self._json(*names, **model, prior_sd=settings.prior_sd, **self._shared_figures())
 
     def to_dict(self) -> dict[str, Any]:
         """Return this group's entry in the JSON of ``noisyrank rank``."""
-        ahead, bias, stable = None, self.position_bias, self.stability
+        ahead = None
         if self.fitted.replicates is not None and 0 < len(self._table) <= _AHEAD_IN_JSON:
             ahead = {name: row.dropna().to_dict() for name, row in self.chances_ahead().iterrows()}
-        content = {
-            "group": self.group,
-            **self._estimate_tables(),
-            "clusters": self.clusters,
-            "position_bias": bias and asdict(bias),
-            "tie_parameter": None,
-            "cut_points": None,
-            "stability": stable and asdict(stable),
-            "ahead": ahead,
-            "components": [
-                share | part._estimate_tables()
-                for share, part in zip(self.shares.to_dict("records"), self.components, strict=True)
-            ],
-            "profile": None if self.profile is None else self.profile.to_dict("records"),
-            "terms": self.terms.to_dict("records"),
-            "posterior": self.posterior and self.posterior.to_dict(),
-        }
-        return dict(plain(content | self.rule.figures(self.estimates) | self._shared_figures()))
+        classes = zip(self.shares.to_dict("records"), self.components, strict=True)
+        return self._json(
+            *("group", "clusters", "position_bias", "stability", "profile", "terms", "posterior"),
+            *TABLES,
+            scores=self._table,
+            ahead=ahead,
+            components=[share | part._json(*TABLES, scores=part._table) for share, part in classes],
+            **{"tie_parameter": None, "cut_points": None} | self.rule.figures(self.estimates),
+            **self._shared_figures(),
+        )
 
     def _heading(self) -> str:
         text = f"{self.n:,.10g} {'rankings or choices' if self._of_sets else 'comparisons'}"
         text += f" of {len(self._items):,} items" if self._items else ""
-        text += (
-            f", as they stand at {self._period.clock.text(self._period.at)}" if self.paths else ""
-        )
+        if self.paths:
+            text += f", as they stand at {self._period.clock.text(self._period.at)}"
         text += "" if self.clusters is None else f" in {self.clusters:,} clusters"
         value = self.log_likelihood
         simulated = "simulated " if self.people and not self.components else ""
@@ -519,7 +303,7 @@ class GroupScores(Fit):
         if self.estimates.layout.penalised.any():
             blocks += self._spread_blocks()
         if self.paths:
-            blocks.append(about(self.coding, self.fitted.spreads))
+            blocks.append(about(self.coding, self.sds))
         if self.posterior:
             blocks += self.posterior.blocks()
         elif stable := self.stability:

@@ -173,10 +173,10 @@ def with_draws(fitted: Fitted, count: int, rng: Seed) -> Fitted:
     return replace(fitted, replicates=drawn).warned(*too_few(count))
 
 
-def about(coding: Coding, spreads: list[dict[str, Any]]) -> str:
+def about(coding: Coding, sds: dict[str, float]) -> str:
     """Return what the learned numbers of a drift mean."""
     drift: Any = drift_of(coding)
-    period, motion = drift.period(coding), drift.motion({row["term"]: row["sd"] for row in spreads})
+    period, motion = drift.period(coding), drift.motion(sds)
     unit = "days" if period.dates else f"units of {drift.column!r}"
     return (
         f"On the log scale, an item's lasting strength wanders by {motion.walk:.2g} over "

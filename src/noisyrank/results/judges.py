@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from noisyrank.display import Block, Result, plain
+from noisyrank.display import Block, Result
 from noisyrank.errors import on_command_line, option
 
 _MOST_ROWS, _MOST_MOVES, _MOST_NAMED = 30, 10, 12
@@ -56,26 +56,31 @@ class Judges(Result):
         """The judges who have a flag."""
         return tuple(self.table["judge"][self.table["flag"].notna()])
 
-    def _shifts(self) -> pd.Series:
+    @property
+    def leaders(self) -> list[list[str]]:
+        """The items in first place with the flagged judges, and without them."""
+        return [list(self.orders["item"][self.orders[c] == 1]) for c in ("rank", "rank_without")]
+
+    @property
+    def meanings(self) -> str:
+        """What each flag that was given means."""
+        seen = set(self.table["flag"])
+        return " ".join(f"{flag.capitalize()}: {FLAGS[flag]}." for flag in FLAGS if flag in seen)
+
+    @property
+    def shifts(self) -> pd.Series:
+        """How many places each item of `orders` moves without the flagged judges."""
         return (self.orders["rank_without"] - self.orders["rank"]).abs()
 
     def to_dict(self) -> dict[str, Any]:
         """Return the object that ``noisyrank judges --json`` prints."""
-        orders, shifts = self.orders.astype({"rank_without": "Int64"}), self._shifts()
-        content = {
-            "column": self.column,
-            "cluster_by": self.cluster_by,
-            "judges": self.table.to_dict("records"),
-            "reliability": self.reliability,
-            "split_half": self.split_half,
-            "without_flagged": {
-                "mean_rank_shift": shifts.mean(),
-                "largest_rank_shift": shifts.max(),
-                "items": orders.to_dict("records"),
-            },
-            "warnings": self.warnings,
+        without = {
+            "mean_rank_shift": self.shifts.mean(),
+            "largest_rank_shift": self.shifts.max(),
+            "items": self.orders.astype({"rank_without": "Int64"}),
         }
-        return dict(plain(content))
+        names = ("column", "cluster_by", "reliability", "split_half", "warnings")
+        return self._json(*names, judges=self.table, without_flagged=without)
 
     def _judge_blocks(self) -> list[Block]:
         table = self.table.assign(clear=self.table["flag"].isna())
@@ -93,13 +98,11 @@ class Judges(Result):
         return [text, table.assign(flag=table["flag"].fillna("")).head(most)]
 
     def _flag_blocks(self) -> list[Block]:
-        seen = set(self.table["flag"])
-        meanings = [f"{flag.capitalize()}: {text}." for flag, text in FLAGS.items() if flag in seen]
         conditions = [f"{self.column}!={name}" for name in self.flagged[:_MOST_NAMED]]
         where = " ".join(option("where", condition) for condition in conditions)
         where = where if on_command_line.get() else option("where", conditions)
         return [
-            f"{' '.join(meanings)} The flags allow for the number of judges. A minority taste is "
+            f"{self.meanings} The flags allow for the number of judges. A minority taste is "
             "not a fault, and can earn the same flag as carelessness, so read a judge's answers "
             "before you decide.",
             *self._move_blocks(),
@@ -108,13 +111,13 @@ class Judges(Result):
         ]
 
     def _move_blocks(self) -> list[Block]:
-        shifts = self._shifts()
+        shifts = self.shifts
         lost = f" {shifts.isna().sum():,} items would have no place." if shifts.isna().any() else ""
         if not shifts.max() > 0:
             return [f"Without the flagged judges, no item moves.{lost}"]
         moved = self.orders.loc[shifts[shifts > 0].nlargest(_MOST_MOVES).index]
         places = "places" if shifts.max() > 1 else "place"
-        first = [set(self.orders["item"][self.orders[c] == 1]) for c in ("rank", "rank_without")]
+        first = [set(items) for items in self.leaders]
         return [
             f"Without the flagged judges, {(shifts > 0).sum():,} of the {len(shifts):,} items "
             f"move, the furthest by {shifts.max():,.0f} {places}, and "

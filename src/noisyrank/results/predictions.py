@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from noisyrank.display import Block, Result, plain
+from noisyrank.display import Block, Result
 from noisyrank.errors import NoisyRankError
 
 _MOST_ROWS = 60
@@ -48,9 +48,8 @@ class Predictions(Result):
         return self.learn()
 
     def to_dict(self) -> dict[str, Any]:
-        figures = {"n": self.n, "log_likelihood": self.log_likelihood, "warnings": self.warnings}
-        figures |= {"n_answered": self.n_answered, "hit_rate": self.hit_rate}
-        return plain({"predictions": self.table.to_dict("records")} | figures)
+        names = ("n", "log_likelihood", "warnings", "n_answered", "hit_rate")
+        return self._json(*names, predictions=self.table)
 
     def blocks(self) -> list[Block]:
         text = f"Each item's chance of coming first, in {self.n:,.10g} observations."

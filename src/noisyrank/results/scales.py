@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
-from noisyrank.choice.options import IN_POINTS, WIN_RATE, Settings
+from noisyrank.choice.options import IN_POINTS, PERCENT, WIN_RATE, Settings
 from noisyrank.choice.rules import RULES
 from noisyrank.choice.rules.margin import Margin
 from noisyrank.data.arrays import Array
@@ -17,6 +19,31 @@ ELO_PER_LOG = 400 / np.log(10)
 _NUDGE = 1e-5  # of a gap, to get the slope of its win rate
 
 
+class Scale(NamedTuple):
+    """What the scores are called in a sentence, on an axis, and at the head of a column."""
+
+    title: str
+    unit: str = "score"
+    heading: str = "Score"
+    linear: bool = True  # whether a gap is the difference of two scores, and not of log-strengths
+
+
+SCALES = {
+    "log": Scale("log-strengths", "log-strength"),
+    "probability": Scale("scores that sum to 1", linear=False),
+    PERCENT: Scale("scores that sum to 100", linear=False),
+    "elo": Scale("Elo ratings", "Elo rating", "Elo"),
+    "jod": Scale(
+        "scores in just-objectionable differences (JOD), of which one wins 75% of the time",
+        "JOD score",
+        "JOD",
+    ),
+    WIN_RATE: Scale("win rates", "win rate", "Win rate", linear=False),
+    IN_POINTS: Scale("scores in points of margin", "points of margin"),
+    "weight": Scale("weights that start at 50", "constraint weight", "Weight"),
+}
+
+
 def _between_anchors(scores: Estimates, settings: Settings) -> tuple[Array, float] | None:
     """Return the contrast of the second reference with the first, and the gap asked for it."""
     if settings.second_anchor is None or not scores.layout.size:
@@ -24,10 +51,8 @@ def _between_anchors(scores: Estimates, settings: Settings) -> tuple[Array, floa
     (name, value), items = settings.second_anchor, list(scores.layout.blocks[0].items)
     if not {name, settings.reference} <= {*items}:
         raise NoisyRankError(f"{settings.reference!r} and {name!r} must both have a score.")
-    contrast, ends = (
-        np.zeros(scores.layout.size),
-        [items.index(name), items.index(settings.reference)],
-    )
+    contrast = np.zeros(scores.layout.size)
+    ends = [items.index(name), items.index(settings.reference)]
     contrast[ends], gap = (1.0, -1.0), value - (settings.anchor or 0.0)
     if scores.layout.sets[ends[0]] != scores.layout.sets[ends[1]]:
         raise NoisyRankError(f"No chain of comparisons links {settings.reference!r} and {name!r}.")
@@ -104,10 +129,8 @@ def _win_rates(scores: Estimates, settings: Settings, entries: Array, leads: Arr
 
     An item that no chain of comparisons links to the reference has none.
     """
-    rule, items = (
-        RULES[settings.method].duels.as_fitted(scores.layout),
-        scores.layout.blocks[0].items,
-    )
+    rule = RULES[settings.method].duels.as_fitted(scores.layout)
+    items = scores.layout.blocks[0].items
     rates = rule.win_rates(leads, scores)
     lower, upper = rule.win_rates(leads[0] + [[-_NUDGE], [_NUDGE]], scores)
     rates[1] = leads[1] * (upper - lower) / (2 * _NUDGE)

@@ -9,39 +9,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from noisyrank.choice.options import (
-    GLA,
-    IN_POINTS,
-    PERCENT,
-    RANK_CENTRALITY,
-    REGULARIZED,
-    WIN_RATE,
-    Settings,
-)
-from noisyrank.choice.rules import RULES
+from noisyrank.choice.options import WIN_RATE, Settings
 from noisyrank.choice.terms.term import Coding
 from noisyrank.data.arrays import Array
 from noisyrank.data.units import cluster_sentence
-from noisyrank.display import Block, Result, plain
+from noisyrank.display import Block, Result
 from noisyrank.inference.posterior import Posterior
 from noisyrank.inference.result import Grouped, stacked
-from noisyrank.results.group_scores import GroupScores
+from noisyrank.results.forwarding import Forwarded
+from noisyrank.results.group_scores import TABLES, GroupScores
+from noisyrank.results.methods import METHODS
+from noisyrank.results.scales import SCALES
 
-_TITLES = {name: method.title for name, method in RULES.items()} | {
-    RANK_CENTRALITY: "Rank Centrality",
-    REGULARIZED: "Regularised Rank Centrality",
-    GLA: "The Gradual Learning Algorithm with MaxEnt",
-}
-_SCALES = {
-    "log": "log-strengths",
-    "probability": "scores that sum to 1",
-    PERCENT: "scores that sum to 100",
-    "elo": "Elo ratings",
-    "jod": "scores in just-objectionable differences (JOD), of which one wins 75% of the time",
-    WIN_RATE: "win rates",
-    IN_POINTS: "scores in points of margin",
-    "weight": "weights that start at 50",
-}
+
+class _OfEveryone(Forwarded[pd.DataFrame]):
+    """A table of the population if groups are pooled, or else of each group."""
+
+    def __init__(self, doc: str) -> None:
+        super().__init__("everyone", doc)
+
+    def read(self, result: Scores) -> pd.DataFrame:
+        return result._of_everyone(self.name)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,25 +48,21 @@ class Population(Result):
     tastes: Array  # the covariance of the groups' parameters around those of `everyone`
     warnings: tuple[str, ...] = ()
 
+    coefficients = Forwarded[pd.DataFrame]("everyone", "The population's coefficients.")
+
     @property
     def table(self) -> pd.DataFrame:
         """The population's mean scores with their errors, best first."""
         table = self.everyone.table
         first = ["item", "score", "se", "lower", "upper", "rank", "component"]
-        spreads = pd.Series(np.sqrt(np.diag(self.covariance())), self.covariance().index)
         table = table[[*first, *table.columns.drop(first)]]
-        return table.assign(taste_sd=spreads.reindex(table["item"]).to_numpy())
+        return table.assign(taste_sd=self._spreads().reindex(table["item"]).to_numpy())
 
     @property
     def mean(self) -> dict[str, float]:
         """The population's mean score of each item, best first."""
         table = self.everyone.table
         return dict(zip(table["item"], table["score"].tolist(), strict=True))
-
-    @property
-    def coefficients(self) -> pd.DataFrame:
-        """The population's coefficients."""
-        return self.everyone.coefficients
 
     def covariance(self) -> pd.DataFrame:
         """Return the covariance of tastes: how the groups' parameters vary together."""
@@ -90,37 +74,21 @@ class Population(Result):
             self.tastes[np.ix_(varies, varies)] * factor**2, labels[varies], labels[varies]
         )
 
+    def _spreads(self) -> pd.Series:
+        return pd.Series(np.sqrt(np.diag(tastes := self.covariance())), tastes.index)
+
     def to_dict(self) -> dict[str, Any]:
         """Return the entry `population` in the JSON of ``noisyrank rank``."""
-        shared = (
-            "coefficients",
-            "curves",
-            "part_worths",
-            "importance",
-            "willingness_to_pay",
-            "terms",
-            "position_bias",
-            "tie_parameter",
-            "cut_points",
-            "differences",
-        )
-        everyone = self.everyone.to_dict()
-        content = {"mean": self.mean, "sd": self.sd, "scores": self.table.to_dict("records")}
-        content["covariance"] = self.covariance().to_dict("index")
-        return dict(plain(content | {name: everyone[name] for name in shared}))
+        shared = (*TABLES, "terms", "position_bias", "tie_parameter", "cut_points", "differences")
+        everyone, covariance = self.everyone.to_dict(), self.covariance().to_dict("index")
+        content = self._json("mean", "sd", scores=self.table, covariance=covariance)
+        return content | {name: everyone[name] for name in shared}
 
     def blocks(self) -> list[Block]:
-        blocks: list[Block] = [
-            f"Population: the groups vary with sd {self.sd:.3f}.",
-            *self.everyone.blocks(),
-        ]
+        blocks = [f"Population: the groups vary with sd {self.sd:.3f}.", *self.everyone.blocks()]
         if self.everyone.posterior:
-            spreads = np.sqrt(np.diag(tastes := self.covariance()))
-            table = pd.DataFrame({"parameter": tastes.index, "taste_sd": spreads})
-            blocks += [
-                "How much tastes differ on each:",
-                table.sort_values("taste_sd", ascending=False),
-            ]
+            table = self._spreads().sort_values(ascending=False).rename_axis("parameter")
+            blocks += ["How much tastes differ on each:", table.reset_index(name="taste_sd")]
         return blocks
 
 
@@ -145,39 +113,27 @@ class Scores(Grouped):
     tied: bool  # whether duels hold a tie
     predictor: Callable[..., Any]  # nr.predict, which can read files
 
+    method = Forwarded[str]("settings", "The method of scoring.")
+    scale = Forwarded[str]("settings", "The scale of the scores.")
+    level = Forwarded[float]("settings", "The level of the intervals.")
+    ties = Forwarded[str]("settings", "The rule for ties in duels.")
+    formula = Forwarded[str | None]("settings", "The formula, if one was given.")
+    epsilon = Forwarded[float | None]("settings", "The wins that regularised Rank Centrality adds.")
+    prior_sd = Forwarded[float | None](
+        "settings", "The prior's sd, whether asked for or learned. With pooling it is on the mean."
+    )
+    coefficients = _OfEveryone("A row per coefficient: of the population, or else of each group.")
+    curves = _OfEveryone("Each smooth term's curves along each of its columns, with intervals.")
+    terms = _OfEveryone("A joint test of each term, and the items in it that stand out.")
+    part_worths = _OfEveryone("What each level adds to a utility, centred within its attribute.")
+    importance = _OfEveryone("Each attribute's range of part-worths, as a `share` of their sum.")
+    willingness_to_pay = _OfEveryone(
+        "With ``price=``, the rise in price that offsets each term, with Fieller's interval."
+    )
+
     @property
     def groups(self) -> tuple[GroupScores, ...]:
         return tuple(self.fits.values())
-
-    @property
-    def method(self) -> str:
-        """The method of scoring."""
-        return self.settings.method
-
-    @property
-    def scale(self) -> str:
-        """The scale of the scores."""
-        return self.settings.scale
-
-    @property
-    def ties(self) -> str:
-        """The rule for ties in duels."""
-        return self.settings.ties
-
-    @property
-    def formula(self) -> str | None:
-        """The formula, if one was given."""
-        return self.settings.formula
-
-    @property
-    def prior_sd(self) -> float | None:
-        """The prior's sd, whether asked for or learned. With pooling it is on the mean."""
-        return self.settings.prior_sd
-
-    @property
-    def epsilon(self) -> float | None:
-        """The wins that regularised Rank Centrality added."""
-        return self.settings.epsilon
 
     @property
     def posterior(self) -> Posterior | None:
@@ -202,38 +158,8 @@ class Scores(Grouped):
         """With ``time=``: each item's path with its interval. See `GroupScores.history`."""
         return self._stacked("history")
 
-    @property
-    def coefficients(self) -> pd.DataFrame:
-        """A row per coefficient: of the population if groups are pooled, or else of each group."""
-        return self._of_everyone("coefficients")
-
-    @property
-    def curves(self) -> pd.DataFrame:
-        """Each smooth term's curves along each of its columns, with their intervals."""
-        return self._of_everyone("curves")
-
-    @property
-    def terms(self) -> pd.DataFrame:
-        """A joint test of each term of the formula, and the items in it that stand out."""
-        return self._of_everyone("terms")
-
     def _of_everyone(self, name: str) -> pd.DataFrame:
         return getattr(self.population.everyone, name) if self.population else self._stacked(name)
-
-    @property
-    def part_worths(self) -> pd.DataFrame:
-        """What each level of each attribute adds to a utility, centred within the attribute."""
-        return self._of_everyone("part_worths")
-
-    @property
-    def importance(self) -> pd.DataFrame:
-        """Each attribute's range of part-worths, as a `share` of the sum of the ranges."""
-        return self._of_everyone("importance")
-
-    @property
-    def willingness_to_pay(self) -> pd.DataFrame:
-        """With ``price=``, the rise in price that offsets each term, with Fieller's interval."""
-        return self._of_everyone("willingness_to_pay")
 
     @property
     def individuals(self) -> pd.DataFrame:
@@ -250,11 +176,6 @@ class Scores(Grouped):
             return first.individuals
         return table if len(table := self.table) else self._stacked("coefficients")
 
-    @property
-    def level(self) -> float:
-        """The level of the intervals."""
-        return self.settings.level
-
     def covariance(self, *, group: str | None = None) -> pd.DataFrame:
         """Return the labelled covariance of the parameters. See `GroupScores.covariance`."""
         whole = self.population.everyone if self.population and group is None else None
@@ -267,15 +188,10 @@ class Scores(Grouped):
     def to_dict(self) -> dict[str, Any]:
         """Return the object that ``noisyrank rank --json`` prints."""
         names = ("method", "scale", "ties", "prior_sd", "epsilon", "by", "level", "formula")
-        return {
-            **{name: plain(getattr(self, name)) for name in (*names, "cluster_by", "notes")},
-            "reference": self.settings.reference,
-            "time": self.settings.time,
-            "population": self.population and self.population.to_dict(),
-            "groups": [part.to_dict() for part in self.groups],
-            "posterior": self.posterior and self.posterior.to_dict(),
-            "warnings": list(self.warnings),
-        }
+        parts = ("cluster_by", "notes", "population", "groups", "posterior", "warnings")
+        return self._json(
+            *names, *parts, reference=self.settings.reference, time=self.settings.time
+        )
 
     def _origin(self) -> str:
         settings, centre = self.settings, 1000 if self.scale == "elo" else 0
@@ -291,7 +207,7 @@ class Scores(Grouped):
 
     def blocks(self) -> list[Block]:
         parts = [self.population.everyone] if self.population else self.groups
-        text = _TITLES[self.method] + (", partially pooled" if self.population else "")
+        text = METHODS[self.method].title + (", partially pooled" if self.population else "")
         text += "" if self.formula is None else f" with the formula {self.formula}"
         text += f", in {count} latent classes" if (count := len(parts[0].components)) else ""
         text += "" if self.by is None else f", by {self.by}"
@@ -299,7 +215,7 @@ class Scores(Grouped):
             learned = any(part.fitted.spreads for part in parts)
             text += f", with a {'learned ' if learned else ''}prior of sd {self.prior_sd:.3g}"
         text += "" if self.epsilon is None else f", with epsilon {self.epsilon:g}"
-        scale = "scores" if self.settings.second_anchor else _SCALES[self.scale]
+        scale = "scores" if self.settings.second_anchor else SCALES[self.scale].title
         text += f": {scale}{self._origin()}." if any(len(part.table) for part in parts) else "."
         if any(part.estimates.covariance or part.estimates.draws is not None for part in parts):
             text += f" Intervals are {parts[0].estimates.percent}."
@@ -311,10 +227,8 @@ class Scores(Grouped):
         text = " ".join([text, *self.notes])
         blocks = [text, *(self.population.blocks() if self.population else [])]
         if self.population and self.posterior:
-            return [
-                *blocks,
-                f"--out and --json give the scores of each of the {len(self.groups):,} groups.",
-            ]
+            count = len(self.groups)
+            return [*blocks, f"--out and --json give the scores of each of the {count:,} groups."]
         blocks += [block for part in self.groups for block in part.blocks()]
         if (people := parts[0].people) and not parts[0].components:
             blocks.append(

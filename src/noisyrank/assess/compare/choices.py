@@ -25,7 +25,6 @@ from noisyrank.choice.options import (
 )
 from noisyrank.choice.problem import ITEM
 from noisyrank.choice.rules import RULES
-from noisyrank.choice.rules.rule import RESULTS
 from noisyrank.choice.settings import for_method, usual_method
 from noisyrank.choice.terms.term import Coding
 from noisyrank.choice.timing import timed, with_drift
@@ -36,10 +35,11 @@ from noisyrank.data.units import Units
 from noisyrank.errors import NoisyRankError
 from noisyrank.inference.maxima import hold_out
 from noisyrank.inference.resample import HeldOut
+from noisyrank.results.methods import METHODS
 
 
 def _takes_sets(method: str) -> bool:
-    return method in RULES and RULES[method].sets is not None
+    return METHODS[method].sets is not None
 
 
 def _only_ends(data: Rankings) -> bool:
@@ -56,7 +56,7 @@ def _only_ends(data: Rankings) -> bool:
 
 def _of_the_same_events(methods: list[str]) -> tuple[list[str], dict[str, str]]:
     """Keep the methods of duels that give the chance of the same thing as the first does."""
-    events = {method: RULES[method].events if method in RULES else RESULTS for method in methods}
+    events = {method: METHODS[method].events for method in methods}
     wanted = events[methods[0]]
     reasons = {
         method: f"Its likelihood is one of {found}, and that of {methods[0]} is one of {wanted}."

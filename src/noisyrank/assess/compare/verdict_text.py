@@ -7,19 +7,13 @@ from collections.abc import Iterable
 import pandas as pd
 
 from noisyrank.assess.compare.entries import Entry
-from noisyrank.choice.options import GLA, RANK_CENTRALITY, REGULARIZED
-from noisyrank.choice.rules import RULES
-from noisyrank.display import Block
+from noisyrank.display import Block, gathered
 from noisyrank.rankings.registry import MODELS
+from noisyrank.results.methods import METHODS
 
 CRITERIA = {"bic": "BIC", "held_out_log_likelihood": "held-out log-likelihood"}
 CLOSE = 2.0  # a smaller gap in BIC or AIC is no evidence worth mentioning
 _LEADERS = 10
-_ABOUT = {name: method.about for name, method in RULES.items()} | {
-    RANK_CENTRALITY: "the time that a walk from losers to winners spends at each item",
-    REGULARIZED: "Rank Centrality, with a few wins added to each side of a pair",
-    GLA: "the Gradual Learning Algorithm, which nudges weights after each mistake",
-}
 _HEADINGS = {
     "n_parameters": "parameters",
     "log_likelihood": "log-likelihood",
@@ -49,16 +43,15 @@ def about(model: str) -> str:
     """Return a few words on a ranking model, a mixture or a method of `rank`; or none."""
     if mixture := re.fullmatch(r".+-x(\d+)", model):
         return f"{mixture[1]} camps of judges, each with its own fit of that model"
-    return MODELS[model].about if model in MODELS else _ABOUT.get(model, "")
+    known = MODELS.get(model) or METHODS.get(model)
+    return known.about if known else ""
 
 
 def key(blocks: list[Block], models: Iterable[str]) -> list[Block]:
     """Return what the columns in `blocks` mean, and what the models are."""
     shown = {name for block in blocks if not isinstance(block, str) for name in block}
     columns = [(name, text) for name, text in _COLUMNS.items() if name in shown]
-    alike: dict[str, list[str]] = {}
-    for model in filter(about, models):
-        alike.setdefault(about(model), []).append(model)
+    alike = gathered((model, about(model)) for model in filter(about, models))
     kinds = [(_pattern(names), text) for text, names in alike.items()]
     tables = {("column", "what it means"): columns, ("model", "what it is"): kinds}
     return [pd.DataFrame(rows, columns=headings) for headings, rows in tables.items() if rows]
@@ -109,9 +102,8 @@ def file_blocks(entries: list[Entry], table: pd.DataFrame, criterion: str) -> li
     table, best = table.drop(columns="file"), entries[0].fit
     table.loc[table["verdict"] == "unreliable", "log_likelihood":"difference_se"] = math.nan
     if criterion == "bic":
-        table.loc[(table["verdict"] == "worse") & (table["difference"] < CLOSE), "verdict"] = (
-            "close"
-        )
+        close = (table["verdict"] == "worse") & (table["difference"] < CLOSE)
+        table.loc[close, "verdict"] = "close"
     verdict = _verdict(entries, table, criterion)
     effective = pd.Series([entry.fit.effective_parameters for entry in entries], table.index, float)
     table.insert(list(table).index("n_parameters") + 1, "effective", effective)

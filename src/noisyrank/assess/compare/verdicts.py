@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ import pandas as pd
 
 from noisyrank.assess.compare import verdict_text
 from noisyrank.assess.compare.entries import LOSS, WIN, Entry, Skipped
-from noisyrank.display import Block, Result, plain
+from noisyrank.display import Block, Result, gathered, plain
 from noisyrank.errors import NoisyRankError
 
 _FILES_IN_FULL, _MODELS_IN_MATRIX = 3, 7
@@ -51,11 +51,8 @@ class ModelComparison(Result):
         warnings = []
         for file, ranked in files.items():
             prefix = f"{file}: " if len(files) + len(failed) > 1 else ""
-            models: dict[str, list[str]] = {}
-            for entry in ranked:
-                for text in entry.fit.warnings:
-                    models.setdefault(text, []).append(entry.label)
-            for text, names in models.items():
+            each = ((entry.label, text) for entry in ranked for text in entry.fit.warnings)
+            for text, names in gathered(each).items():
                 general = len(names) == len(ranked) or text.startswith(names[0])
                 warnings.append(prefix + ("" if general else f"{', '.join(names)}: ") + text)
         criterion = "held_out_log_likelihood" if entries[0].score else "bic"
@@ -119,24 +116,14 @@ class ModelComparison(Result):
         return table.astype(dict.fromkeys(figures, float))
 
     def to_dict(self) -> dict[str, Any]:
-        return plain(
-            {
-                "criterion": self.criterion,
-                "best": self.best,
-                "cluster_by": self.cluster_by,
-                "results": self._rows,
-                "skipped": [asdict(skip) for skip in self.skipped],
-                "failed": [{"file": file, "reason": text} for file, text in self.failed.items()],
-                "wins": self.wins,
-                "warnings": self.warnings,
-            }
-        )
+        names = ("criterion", "best", "cluster_by", "skipped", "wins", "warnings")
+        failed = [{"file": file, "reason": text} for file, text in self.failed.items()]
+        return self._json(*names, results=self._rows, failed=failed)
 
     def _across_files(self) -> list[Block]:
         order = self._standings()
-        table = self.table.assign(
-            model=[e.label for ranked in self.entries.values() for e in ranked]
-        )
+        labels = [entry.label for ranked in self.entries.values() for entry in ranked]
+        table = self.table.assign(model=labels)
         firsts = Counter(table.loc[table["verdict"] == "best", "model"])
         rivals = order if len(order) <= _MODELS_IN_MATRIX else order[:3]
 

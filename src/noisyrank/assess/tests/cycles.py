@@ -27,7 +27,7 @@ _TINY = 1e-12
 
 
 def cycle_test(
-    data: Comparisons, *, replicates: int, cluster: str | None, rng: Seed, jobs: int
+    data: Comparisons, cluster: str | None, replicates: int, rng: Seed, jobs: int
 ) -> tuple[float, float, list[str]]:
     """Return Pearson's statistic of the pairs against Bradley-Terry, its p-value, and warnings.
 

@@ -17,9 +17,9 @@ from scipy import sparse
 from scipy.sparse import csr_array
 
 from noisyrank.choice.bradley_terry import BradleyTerry
+from noisyrank.choice.formula.columns import Data
 from noisyrank.choice.graph.pairs import Pairs
 from noisyrank.data.arrays import Array, Seed, distinct_rows
-from noisyrank.data.comparisons import Comparisons
 from noisyrank.data.rankings import Rankings
 from noisyrank.data.units import FEW_UNITS, Units, draw_without_replacement
 from noisyrank.errors import NoisyRankError
@@ -33,13 +33,7 @@ _UNITS_AT_ONCE = 20_000
 
 
 def groups_test(
-    data: Rankings | Comparisons,
-    by: str,
-    *,
-    replicates: int,
-    cluster: str | None,
-    rng: Seed,
-    jobs: int,
+    data: Data, by: str, cluster: str | None, replicates: int, rng: Seed, jobs: int
 ) -> tuple[float, float, list[str]]:
     """Return a statistic for differences between the groups of `by`, its p-value, and warnings."""
     groups = data.column_codes(by)[0]
@@ -73,7 +67,7 @@ def groups_test(
 
 
 def _grouped_units(
-    data: Rankings | Comparisons, by: str, groups: Array, cluster: str | None
+    data: Data, by: str, groups: Array, cluster: str | None
 ) -> tuple[Units, list[str]]:
     """Return the independent units, and warnings. If the groups are judges, they are no units."""
     columns = set(data.columns_named(by))
@@ -252,11 +246,9 @@ class _Shuffle:
         rows, items = self.scores.coords
         left, total = self.copies.copy(), 0.0
         for size in np.bincount(self.home, self.copies):
-            dealt = (
-                draw_without_replacement(left, int(min(size, left.sum())), rng)
-                if left.any()
-                else left
-            )
+            if not left.any():
+                break
+            dealt = draw_without_replacement(left, int(min(size, left.sum())), rng)
             total += self._sum(items, dealt[rows])
             left = left - dealt
         return total

@@ -12,11 +12,12 @@ from noisyrank.assess.tests.groups import groups_test
 from noisyrank.data.arrays import Seed
 from noisyrank.data.comparisons import Comparisons
 from noisyrank.data.rankings import Rankings
-from noisyrank.display import Block, Result, plain
+from noisyrank.display import Block, Result
 from noisyrank.rankings.fitting.tasks import ranking_task
 from noisyrank.rankings.options import ModelOptions
+from noisyrank.results.tree import SIGNIFICANCE
 
-_LEVEL = 0.05
+_Found = dict[str, tuple[Any, ...]]  # each test's statistic, p-value and any warnings
 _FINDINGS = {
     "goodness-of-fit": (
         "{model} does not fit these rankings",
@@ -54,19 +55,12 @@ class Tests(Result):
     worst_positions: pd.DataFrame | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        worst = {"worst_pairs": self.worst_pairs, "worst_positions": self.worst_positions}
-        content = {name: None if t is None else t.to_dict("records") for name, t in worst.items()}
-        tests = {"tests": self.table.to_dict("records"), "replicates": self.replicates}
-        return plain(
-            tests
-            | {"model": self.model, "cluster_by": self.cluster_by}
-            | content
-            | {"warnings": self.warnings}
-        )
+        names = ("replicates", "model", "cluster_by", "worst_pairs", "worst_positions", "warnings")
+        return self._json(*names, tests=self.table)
 
     def _findings(self) -> list[str]:
         return [
-            f"{_FINDINGS[name][int(p > _LEVEL)].format(model=self.model)} (p = {p:.3g})."
+            f"{_FINDINGS[name][int(p > SIGNIFICANCE)].format(model=self.model)} (p = {p:.3g})."
             for name, p in zip(self.table["name"], self.table["p_value"], strict=True)
             if name in _FINDINGS
         ]
@@ -88,15 +82,12 @@ class Tests(Result):
         return blocks
 
 
-def _result(
-    data: Rankings | Comparisons, found: dict[str, tuple[Any, ...]], replicates: int, **misfit: Any
-) -> Tests:
-    """Gather each test's statistic, p-value and any warnings."""
+def _result(data: Rankings | Comparisons, found: _Found, replicates: int, *misfit: Any) -> Tests:
     rows = [(name, *figures[:2]) for name, figures in found.items()]
     table = pd.DataFrame(rows, columns=["name", "statistic", "p_value"])
     remarks = (text for figures in found.values() for texts in figures[2:] for text in texts)
     warnings = tuple(dict.fromkeys([*data.warnings, *remarks]))
-    return Tests(table, replicates, warnings, data.cluster_columns, **misfit)
+    return Tests(table, replicates, warnings, data.cluster_columns, *misfit)
 
 
 def check_rankings(
@@ -106,23 +97,13 @@ def check_rankings(
     cluster = options.cluster
     ranking_task(data, options)  # refuses at once what could not be fitted
     fit_seed, uniform_seed, group_seed = parallel.seeds(rng, 3)
-    found: dict[str, tuple[Any, ...]] = {
-        "uniformity": uniformity(data, cluster, replicates, uniform_seed, jobs)
-    }
+    found: _Found = {"uniformity": uniformity(data, cluster, replicates, uniform_seed, jobs)}
     if by is not None:
-        found["groups"] = groups_test(
-            data, by, replicates=replicates, cluster=cluster, rng=group_seed, jobs=jobs
-        )
+        found["groups"] = groups_test(data, by, cluster, replicates, group_seed, jobs)
     single = one_answer_each(data, cluster, fit_seed)
     misfit = goodness_of_fit(single, options, replicates, fit_seed, jobs)
-    return _result(
-        data,
-        {**misfit.tests, **found},
-        replicates,
-        model=options.label,
-        worst_pairs=misfit.pairs,
-        worst_positions=misfit.positions,
-    )
+    worst = options.label, misfit.pairs, misfit.positions
+    return _result(data, misfit.tests | found, replicates, *worst)
 
 
 def check_comparisons(
@@ -130,8 +111,7 @@ def check_comparisons(
 ) -> Tests:
     """Test for cycles beyond chance and, with `by`, for a difference between groups."""
     cycle_seed, group_seed = parallel.seeds(rng, 2)
-    options: dict[str, Any] = {"replicates": replicates, "cluster": cluster, "jobs": jobs}
-    found: dict[str, tuple[Any, ...]] = {"cycles": cycle_test(data, rng=cycle_seed, **options)}
+    found: _Found = {"cycles": cycle_test(data, cluster, replicates, cycle_seed, jobs)}
     if by is not None:
-        found["groups"] = groups_test(data, by, rng=group_seed, **options)
+        found["groups"] = groups_test(data, by, cluster, replicates, group_seed, jobs)
     return _result(data, found, replicates)

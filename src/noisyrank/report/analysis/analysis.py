@@ -10,8 +10,10 @@ import pandas as pd
 
 from noisyrank.assess.compare.verdict_text import CLOSE
 from noisyrank.assess.compare.verdicts import ModelComparison
+from noisyrank.assess.tests.goodness import Misfit
 from noisyrank.data.comparisons import Comparisons
 from noisyrank.data.rankings import Rankings
+from noisyrank.display import gathered
 from noisyrank.rankings.families.mixture import Mixture
 from noisyrank.rankings.families.stagewise import Stagewise
 from noisyrank.report.analysis.budget import BASELINE
@@ -22,9 +24,7 @@ from noisyrank.results.fit import RankingFit
 from noisyrank.results.group_scores import GroupScores
 from noisyrank.results.judges import Judges
 from noisyrank.results.scores import Population, Scores
-from noisyrank.results.tree import Tree
-
-SIGNIFICANCE = 0.05  # of the tests of fit and of groups
+from noisyrank.results.tree import SIGNIFICANCE, Tree
 
 
 def _about(models: str, warning: str) -> str:
@@ -39,8 +39,7 @@ class Check:
     replicates: int = 0
     reason: str = ""
     warnings: tuple[str, ...] = ()
-    worst_pairs: pd.DataFrame | None = None
-    worst_positions: pd.DataFrame | None = None
+    misfit: Misfit | None = None
 
     @property
     def rejects(self) -> bool:
@@ -155,9 +154,18 @@ class Analysis:
         return self.data.task if isinstance(self.data, Rankings) else None
 
     @property
+    def order(self) -> list[str]:
+        """The items of the leaderboard, best first."""
+        return self.leaderboard.items if self.leaderboard else []
+
+    @property
     def unlisted(self) -> int:
         """The number of items that the leaderboard leaves out."""
-        return len(self.data.items) - len(self.leaderboard.items if self.leaderboard else ())
+        return len(self.data.items) - len(self.order)
+
+    @property
+    def best(self) -> RankingFit | None:
+        return self.models.best if self.models else None
 
     @property
     def population(self) -> Population | None:
@@ -171,36 +179,28 @@ class Analysis:
     def slopes(self) -> list[Slopes]:
         return item_slopes(self.scores)
 
-    @cached_property
-    def published(self) -> pd.DataFrame | None:
-        """The leaderboard's table."""
-        return self.leaderboard.published(self.data) if self.leaderboard else None
-
     @property
     def transfers(self) -> Stagewise | None:
         """For ballots: the model in which a first choice changes the next, if it is convincing."""
-        fit = self.models.convincing(Stagewise) if self.models else None
-        ballots = self.head_to_head is not None and len(self.data.items) > 2
-        model = fit.distribution if fit and ballots else None
-        return model if isinstance(model, Stagewise) else None
+        ballots = self.head_to_head is not None
+        fit = self.models.convincing(Stagewise) if self.models and ballots else None
+        return fit.distribution if fit and isinstance(fit.distribution, Stagewise) else None
 
-    @property
+    @cached_property
     def head_to_head(self) -> pd.DataFrame | None:
         """For ballots: the number with the row's item ahead of the column's, in order of score."""
         data, counts = self.data, self.description.head_to_head
-        if not isinstance(data, Rankings) or data.task or counts is None:
+        if not isinstance(data, Rankings) or data.task or counts is None or len(counts) < 3:
             return None
         if data.has_unranked and data.unranked != "below":
             return None
-        scored = self.leaderboard.items if self.leaderboard else []
-        order = list(dict.fromkeys([*scored, *data.items]))
+        order = list(dict.fromkeys([*self.order, *data.items]))
         return counts.loc[order, order]
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """The warnings that bear on the findings."""
-        best = self.models.best if self.models else None
-        known = (*self.data.warnings, *self.score_warnings)
+        best, known = self.best, (*self.data.warnings, *self.score_warnings)
         own = [_about(best.model, t) for t in best.warnings if t not in known] if best else []
         groups = self.groups.check.warnings if self.groups and self.groups.check else ()
         segments = self.tree.warnings if self.tree else ()
@@ -212,13 +212,11 @@ class Analysis:
     def model_warnings(self) -> tuple[str, ...]:
         """The warnings of the models other than the best."""
         known = (*self.data.warnings, *self.score_warnings)
-        names: dict[str, str] = {}
-        best = self.models.best if self.models else None
-        for name, fit in self.models.fits.items() if self.models else ():
-            for text in fit.warnings:
-                if fit is not best and text not in known:
-                    names[text] = f"{names[text]}, {name}" if text in names else name
-        return tuple(_about(own, text) for text, own in names.items())
+        fits = self.models.fits.items() if self.models else ()
+        told = gathered(
+            (n, text) for n, fit in fits if fit is not self.best for text in fit.warnings
+        )
+        return tuple(_about(", ".join(told[text]), text) for text in told if text not in known)
 
     @property
     def group_warnings(self) -> tuple[str, ...]:

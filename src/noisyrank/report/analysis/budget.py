@@ -6,7 +6,7 @@ Work is in the units of `Likelihood.cost`.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from noisyrank.data.comparisons import Comparisons
 from noisyrank.data.rankings import Rankings
@@ -56,8 +56,7 @@ def fit_work(name: str, data: Rows) -> float:
     return 2e6 + evaluations * Likelihood.cost(uniform, data)
 
 
-@dataclass(frozen=True)
-class Entrants:
+class Entrants(NamedTuple):
     """The models that are compared by default, and those that are not."""
 
     models: list[str]

@@ -11,7 +11,8 @@ import pandas as pd
 from noisyrank.choice.options import IN_POINTS
 from noisyrank.choice.problem import ITEM
 from noisyrank.results.coefficients import coefficient_table
-from noisyrank.results.group_scores import GroupScores, method_of
+from noisyrank.results.group_scores import GroupScores
+from noisyrank.results.methods import method_of
 
 _SHARE = re.compile(r"share\(([^()]*)\)")
 _CENTRED = re.compile(r"(?:center|scale)\((.*)\)")

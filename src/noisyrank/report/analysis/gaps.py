@@ -31,11 +31,9 @@ class Gaps:
     def of(cls, fit: Fit) -> Gaps:
         """Return the gaps of a fit's items or constraints. A weight on its bound has them too."""
         estimates = fit.fitted.estimates
-        if not isinstance(fit, GroupScores):
-            return cls(estimates, np.argsort(-estimates.values, kind="stable"))
-        items = estimates.layout.blocks[0].items if fit.consensus else ()
-        places = {item: code for code, item in enumerate(items)}
-        return cls(estimates, np.array([places[item] for item in fit.consensus], dtype=int))
+        if isinstance(fit, GroupScores):
+            return cls(estimates, fit.entries)
+        return cls(estimates, np.argsort(-estimates.values, kind="stable"))
 
     @property
     def names(self) -> list[str]:

@@ -12,7 +12,6 @@ from scipy import sparse, special
 
 from noisyrank.choice.formula.columns import Data
 from noisyrank.choice.options import BRADLEY_TERRY, PLACKETT_LUCE, Settings
-from noisyrank.choice.rules import RULES
 from noisyrank.data.arrays import Array
 from noisyrank.data.comparisons import TIE, Comparisons
 from noisyrank.data.units import Units
@@ -82,16 +81,13 @@ class Leaderboard:
         errors = estimates.covariance
         if len(strong_components(rows.live())) > 1:  # the prior sets some gaps
             errors = None
-        shown = rows.weights @ (rows.item_levels >= 0)
-        counts = pd.DataFrame({"count": shown}, fit.items)
+        fitted = Fitted(Estimates(model.layout, model.vector, errors))
         scores = GroupScores(
-            fitted=Fitted(Estimates(model.layout, model.vector, errors)).warned(
-                *fit.warnings, *warnings
-            ),
+            fitted=fitted.warned(*fit.warnings, *warnings),
             settings=Settings(method=PLACKETT_LUCE, scale="log", prior_sd=fit.prior_sd),
             n=fit.n,
             clusters=units.size if units.clustered else None,
-            tallies=counts,
+            tallies=pd.DataFrame({"count": rows.weights @ (rows.item_levels >= 0)}, fit.items),
             _of_sets=True,
         )
         return cls.of(scores, fit.data, units)
@@ -100,18 +96,13 @@ class Leaderboard:
     def _scored(self) -> pd.DataFrame:
         return self.scores.table
 
-    @cached_property
-    def _codes(self) -> Array:
-        """Each row's entry among the estimates."""
-        return pd.Index(self.scores.estimates.layout.blocks[0].items).get_indexer(self.items)
-
     @property
     def level(self) -> float:
         return self.scores.settings.level
 
     @property
     def items(self) -> list[str]:
-        return list(self._scored["item"])
+        return self.scores.consensus
 
     @property
     def parts(self) -> int:
@@ -126,7 +117,7 @@ class Leaderboard:
 
     @cached_property
     def _values(self) -> Array:
-        return self.scores.estimates.values[self._codes]
+        return self.scores.estimates.values[self.scores.entries]
 
     @cached_property
     def gaps(self) -> Gaps:
@@ -134,7 +125,7 @@ class Leaderboard:
         trusted = np.minimum.outer(self.judges, self.judges).round() >= LEAST_JUDGES
         units = np.minimum.outer(self.scarcest, self.scarcest).round()
         freedom = np.maximum(units - 1, 1) if self.robust else np.inf
-        return Gaps(self.scores.estimates, self._codes, trusted, freedom)
+        return Gaps(self.scores.estimates, self.scores.entries, trusted, freedom)
 
     def _likely_ranks(self) -> tuple[Array, Array] | None:
         """Return the middle of each item's ranks, in the distribution that gives `first_chance`."""
@@ -142,12 +133,8 @@ class Leaderboard:
         if (noise := self.gaps.noise) is None:
             return None
         if np.isfinite(freedom):
-            rng = np.random.default_rng(1)
-            noise = (
-                noise
-                * widening(freedom)
-                * np.sqrt(freedom / rng.chisquare(freedom, (len(noise), 1)))
-            )
+            chi_squares = np.random.default_rng(1).chisquare(freedom, (len(noise), 1))
+            noise = noise * widening(freedom) * np.sqrt(freedom / chi_squares)
         ranks, part = table["rank"].to_numpy(), table["component"].to_numpy()
         lower, upper, _ = rank_intervals(ranks, self._values + noise, part, self.level)
         # The chances come from other draws, so a case on the border could fall both ways.
@@ -171,9 +158,9 @@ class Leaderboard:
         if not isinstance(data, Comparisons) and not data.task:
             counts = describe_data(data).table.set_index("item").loc[self.items].reset_index()
             table = table.assign(count=counts["ranked"], first_places=counts["first_places"])
-            if settings.method == BRADLEY_TERRY and settings.scale != "probability":
+            if settings.method == BRADLEY_TERRY and not settings.total:
                 bare = replace(self.scores.estimates, covariance=None, draws=None)
-                table = table.assign(share=bare.shares(self._codes)[0])
+                table = table.assign(share=bare.shares(self.scores.entries)[0])
         table = table.drop(columns="component") if self.parts == 1 else table
         return table[[name for name in _PUBLISHED if name in table]]
 
@@ -188,24 +175,12 @@ class Leaderboard:
         return self.gaps.ahead
 
     @property
-    def yardstick(self) -> tuple[float, float] | None:
-        """A round lead on the scores' scale, and the chance of winning a duel that it gives."""
-        settings = self.scores.settings
-        if not settings.by_likelihood or settings.scale == "probability":
-            return None
-        lead = 100.0 if settings.scale == "elo" else 1.0
-        chances = RULES[settings.method].duels.first_chances(
-            np.array([[lead / self.scores.stretch]])
-        )
-        return lead, float(chances[0, 0])
-
-    @property
     def usual_lead(self) -> float | None:
         """The gap, on the scores' scale, that best parts the clear pairs from the others.
 
         None unless there are many of both, and it sorts at least nine pairs in ten correctly.
         """
-        if self.gaps.errors is None or self.scores.settings.scale == "probability":
+        if self.gaps.errors is None or not self.scores.scale.linear:
             return None
         one, other = np.nonzero(np.triu(np.isfinite(self.gaps.errors)))
         order = np.argsort(gaps := self._values[one] - self._values[other])
@@ -228,10 +203,8 @@ class Leaderboard:
         table, estimates = self._scored, self.scores.estimates
         rows = np.flatnonzero(np.diff(table["component"]) == 0)
         factor, names = self.scores.stretch, table["item"].to_numpy()
-        gap, error = (
-            -factor * np.diff(self._values)[rows],
-            factor * self.gaps.errors[rows, rows + 1],
-        )
+        gap = -factor * np.diff(self._values)[rows]
+        error = factor * self.gaps.errors[rows, rows + 1]
         reach, drawn = estimates.quantile * error, table["ahead_of_next"].to_numpy()[rows]
         unknown = np.isnan(error)
         tail = special.stdtr(estimates.freedom, gap / error / widening(estimates.freedom))

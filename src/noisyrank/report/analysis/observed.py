@@ -12,6 +12,7 @@ from noisyrank.data.comparisons import Comparisons
 from noisyrank.data.rankings import Rankings
 from noisyrank.errors import NoisyRankError, listing
 from noisyrank.rankings.rows import Rows
+from noisyrank.results.description import placings
 from noisyrank.results.fit import RankingFit
 from noisyrank.results.group_scores import GroupScores
 from noisyrank.results.scores import Scores
@@ -24,13 +25,10 @@ def observed_ranks(data: Rankings) -> pd.DataFrame:
     rankings that list it.
     """
     size, width = len(data.items), data.orders.shape[1]
-    rows, places = np.nonzero(data.orders >= 0)
-    codes, starts = data.orders[rows, places], data.places[rows, places] - 1
-    ties = np.cumsum(starts == places) - 1
-    lengths = np.bincount(ties)[ties]
-    steps, each = np.zeros((size, width + 1)), data.merged_weights[rows] / lengths
-    np.add.at(steps, (codes, starts), each)
-    np.add.at(steps, (codes, starts + lengths), -each)
+    codes, weights, starts, tied = placings(data)
+    steps = np.zeros((size, width + 1))
+    np.add.at(steps, (codes, starts - 1), weights / tied)
+    np.add.at(steps, (codes, starts - 1 + tied), -weights / tied)
     amounts = steps.cumsum(axis=1)[:, :-1].clip(0)
     table = pd.DataFrame(amounts, list(data.items), range(1, width + 1))
     table = table / data.n if data.unranked_below() else table.div(table.sum(axis=1), axis=0)

@@ -11,11 +11,12 @@ from matplotlib.axes import Axes
 from noisyrank.report.canvas import (
     COLOURS,
     GREY,
-    MARKERS,
     WIDTH,
     NameAxis,
+    banded,
     canvas,
     label,
+    legend,
     literal,
     wrong_input,
 )
@@ -77,13 +78,10 @@ def _panels(curves: pd.DataFrame) -> list[pd.DataFrame]:
 
 def _draw_curves(ax: Axes, points: pd.DataFrame, keyed: bool) -> None:
     curves = dict(list(points.groupby("curve", sort=False)))
-    for curve, colour, marker in zip(curves.values(), COLOURS, MARKERS, strict=False):
-        ax.fill_between(curve["at"], curve["lower"], curve["upper"], color=colour, alpha=0.15, lw=0)
-        ax.plot(curve["at"], curve["estimate"], color=colour, marker=marker, markevery=10, ms=4)
+    for series, curve in enumerate(curves.values()):
+        banded(ax, curve["at"], curve["estimate"], curve, series, markevery=10, ms=4)
     if keyed and any(curves):
-        box = ax.legend(ax.lines, ["name"] * len(curves), frameon=False, fontsize=8, ncols=2)
-        for text, name in zip(box.get_texts(), curves, strict=True):
-            text.set_text(label(name, 20, 1))
+        legend(ax, list(ax.lines), [label(name, 20, 1) for name in curves], 2, loc="best")
     ax.axhline(0, color=GREY, linewidth=0.6)
     ax.set_xlabel(label(points["column"].iloc[0]), parse_math=False)
     ax.set_ylabel("effect, on the log scale")
@@ -99,14 +97,8 @@ def _draw_slopes(ax: Axes, slopes: pd.DataFrame, names: NameAxis) -> None:
     rows, clear = np.arange(len(slopes)), slopes["lower"] * slopes["upper"] > 0
     colours, scale = np.where(clear, COLOURS[0], GREY).tolist(), slopes["column_sd"]
     ax.hlines(rows, slopes["lower"] * scale, slopes["upper"] * scale, colours)
-    ax.scatter(
-        slopes["estimate"] * scale,
-        rows,
-        18,
-        np.where(clear, COLOURS[0], "white"),
-        edgecolors=colours,
-        zorder=3,
-    )
+    fills = np.where(clear, COLOURS[0], "white")
+    ax.scatter(slopes["estimate"] * scale, rows, 18, fills, edgecolors=colours, zorder=3)
     ax.axvline(0, color=GREY, linewidth=0.6)
     names.draw(ax)
     ax.set_xlabel("effect of a category, or of one standard deviation")

@@ -11,16 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from noisyrank.grammar import Learning
-from noisyrank.report.canvas import (
-    COLOURS,
-    UNITS,
-    WIDTH,
-    NameAxis,
-    canvas,
-    label,
-    literal,
-    wrong_input,
-)
+from noisyrank.report.canvas import COLOURS, canvas, label, legend, literal, row_canvas, taken
 from noisyrank.results.scores import Scores
 
 _DASHES = ("-", "--", ":", "-.")
@@ -29,14 +20,12 @@ _PANELS_ACROSS = 5
 
 def hierarchies(result: Scores, ax: Axes | None = None) -> Axes:
     """Plot each group's score of each item as a dot, with the median or the population's mean."""
-    if not isinstance(result, Scores):
-        raise wrong_input("hierarchies", "the result of rank", result)
+    taken("hierarchies", "the result of rank", result, Scores)
     table, population = result.table.dropna(subset="score"), result.population
     centres = table.groupby("item")["score"].median().sort_values(ascending=False)
     if population is not None:
         centres = pd.Series(population.mean)
-    names = NameAxis(list(centres.index), ax)
-    ax = canvas(ax, WIDTH, 1.4 + max(names.height, 0.45 * min(len(centres), 12)))
+    ax = row_canvas(list(centres.index), ax, 1.4, 0.45 * min(len(centres), 12), guides=False)
     rows = table["item"].map({name: row for row, name in enumerate(centres.index)})
     if result.by is not None and len(result.groups) > 1:  # a group keeps its offset in every row
         rows = rows + 0.5 * (pd.factorize(table["group"])[0] / (len(result.groups) - 1) - 0.5)
@@ -46,17 +35,14 @@ def hierarchies(result: Scores, ax: Axes | None = None) -> Axes:
         centres, np.arange(len(centres)) - 0.38, np.arange(len(centres)) + 0.38,
         color=COLOURS[1], linewidth=2, label="population mean" if population else "median",
     )  # fmt: skip
-    names.draw(ax, guides=False)
-    ax.set_xlabel(UNITS[result.scale])
+    ax.set_xlabel(result.groups[0].scale.unit)
     ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
     return literal(ax)
 
 
 def learning_paths(learning: Learning, ax: Axes | None = None, *, log: bool = False) -> Axes:
     """Plot each constraint's weight against the number of data seen, on a log axis with `log`."""
-    if not isinstance(learning, Learning):
-        raise wrong_input("learning_paths", "the result of grammar.learn", learning)
-    path = learning.path
+    path = taken("learning_paths", "the result of grammar.learn", learning, Learning).path
     names = path.iloc[-1].sort_values(ascending=False).index
     ax = canvas(ax, 8, max(4.0, 0.6 + 0.22 * len(names)))
     styles = itertools.cycle(itertools.product(_DASHES, COLOURS))
@@ -70,10 +56,7 @@ def learning_paths(learning: Learning, ax: Axes | None = None, *, log: bool = Fa
         ax.locator_params("x", nbins=4)
     ax.set(xlim=(0, path.index[-1]), xlabel="learning data", ylabel="ranking value or weight")
     ax.xaxis.set_major_formatter("{x:,.0f}")
-    blank = ["name"] * len(lines)  # a legend would hide a name that starts with an underscore
-    legend = ax.legend(lines, blank, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set_text(label(name))
+    legend(ax, lines, map(label, names), loc="upper left", bbox_to_anchor=(1, 1))
     return literal(ax)
 
 

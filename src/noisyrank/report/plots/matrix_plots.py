@@ -26,7 +26,7 @@ from noisyrank.report.canvas import (
     label,
     literal,
     percent,
-    wrong_input,
+    taken,
 )
 from noisyrank.results.fit import RankingFit
 
@@ -105,14 +105,14 @@ def rank_heatmap(
     items : list of str, optional
         The rows to show, in order. By default all, best first.
     """
-    model = source.distribution if isinstance(source, RankingFit) else source
-    if isinstance(model, Rankings):
+    wanted = "rankings, a fit or a distribution"
+    if isinstance(
+        model := taken("rank_heatmap", wanted, source, Rankings | Distribution), Rankings
+    ):
         table, unit = observed_ranks(model), "share of the rankings"
         unit += "" if model.unranked_below() else "\nthat list the item"
-    elif isinstance(model, Distribution):
-        table, unit = model.rank_probabilities().loc[model.consensus], "probability under the model"
     else:
-        raise wrong_input("rank_heatmap", "rankings, a fit or a distribution", source)
+        table, unit = model.rank_probabilities().loc[model.consensus], "probability under the model"
     if items is not None:
         table = table.loc[[choose("item", name, table.index) for name in items]]
     values, rows = table.to_numpy(), NameAxis(list(table.index), ax)
@@ -138,9 +138,7 @@ def affinity_matrix(affinity: RankingFit | Affinity, ax: Axes | None = None) -> 
 
     For a fit, a star marks each affinity whose own 95% interval leaves out 0, the mean of all.
     """
-    model = affinity.distribution if isinstance(affinity, RankingFit) else affinity
-    if not isinstance(model, Affinity):
-        raise wrong_input("affinity_matrix", "the affinity model or its fit", affinity)
+    model = taken("affinity_matrix", "the affinity model or its fit", affinity, Affinity)
     names = model.consensus
     order = pd.Index(model.items).get_indexer(names)
     values = pd.DataFrame(model.parameters["affinity"]).to_numpy()[np.ix_(order, order)]
@@ -164,9 +162,7 @@ def transfers(source: RankingFit | Stagewise, ax: Axes | None = None) -> Axes:
     `source` is a fit of ``contextual`` or ``sequential``, or its distribution. The commonest first
     choices come first.
     """
-    model = source.distribution if isinstance(source, RankingFit) else source
-    if not isinstance(model, Stagewise):
-        raise wrong_input("transfers", "a fit of contextual or sequential", source)
+    model = taken("transfers", "a fit of contextual or sequential", source, Stagewise)
     names = list(model.first_probabilities().sort_values(ascending=False, kind="stable").index)
     values = model.transfer_probabilities().loc[names, names].to_numpy(copy=True)
     np.fill_diagonal(values, np.nan)

@@ -19,7 +19,7 @@ from noisyrank.report.canvas import (
     legend,
     literal,
     percent,
-    wrong_input,
+    taken,
 )
 from noisyrank.results.fit import RankingFit
 from noisyrank.results.group_scores import GroupScores
@@ -49,8 +49,8 @@ def pairwise_preferences(
     data : Comparisons or Rankings
         What was given to ``rank``. A tie counts as half a win if it did there.
     """
-    if not isinstance(result, RankingFit | Scores | GroupScores):
-        raise wrong_input("pairwise_preferences", "the result of fit or rank", result)
+    kinds = RankingFit | Scores | GroupScores
+    taken("pairwise_preferences", "the result of fit or rank", result, kinds)
     table = pair_shares(result, data)
     fitted, observed = table["fitted"], table["observed"]
     ax = canvas(ax, 5.6, 4.8)
@@ -65,12 +65,7 @@ def pairwise_preferences(
         (observed - fitted).abs() * table["n"] / np.sqrt(table["n"] * fitted * (1 - fitted) + 1)
     )
     worst = table.loc[misfit.nlargest(_NAMED).index]
-    ring: dict[str, Any] = {
-        "ls": "none",
-        "markersize": 11,
-        "fillstyle": "none",
-        "color": COLOURS[1],
-    }
+    ring: dict[str, Any] = {"ls": "none", "ms": 11, "fillstyle": "none", "color": COLOURS[1]}
     handles, names = [], []
     for pair, marker in zip(worst.itertuples(), MARKERS, strict=False):
         handles += ax.plot(pair.fitted, pair.observed, marker=marker, **ring)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -15,18 +16,15 @@ from noisyrank.inference.bootstrap import Bootstrap
 from noisyrank.rankings.families.mixture import Mixture
 from noisyrank.rankings.families.plackett_luce import PlackettLuce
 from noisyrank.report.canvas import (
-    COLOURS,
     GREY,
-    MARKERS,
-    UNITS,
-    WIDTH,
-    NameAxis,
-    canvas,
     is_narrow,
     label,
     legend,
     literal,
     percent,
+    row_canvas,
+    style,
+    taken,
     wrong_input,
 )
 from noisyrank.results.fit import RankingFit
@@ -38,67 +36,66 @@ _VERDICTS = {"best": "best", "tie": "can't be told from the best", "worse": "wor
 _Z = 1.96
 
 
-def _style(series: int) -> dict[str, Any]:
-    return {"color": COLOURS[series % len(COLOURS)], "marker": MARKERS[series % len(MARKERS)]}
-
-
 def _points(ax: Axes, table: pd.DataFrame, heights: Any, series: int = 0) -> Any:
     """Draw ``score`` with a line from ``lower`` to ``upper``; without those, a hollow marker."""
-    style, heights = _style(series), np.asarray(heights, dtype=float)
+    marks, heights = style(series), np.asarray(heights, dtype=float)
     bounded = (table["lower"].notna() & table["upper"].notna()).to_numpy()
     known = table[bounded]
-    ax.hlines(heights[bounded], known["lower"], known["upper"], style["color"], linewidth=1.6)
-    style |= {"linestyle": "none", "markersize": 5}
+    ax.hlines(heights[bounded], known["lower"], known["upper"], marks["color"], linewidth=1.6)
+    marks |= {"linestyle": "none", "markersize": 5}
     if not bounded.all():
-        ax.plot(table["score"][~bounded], heights[~bounded], markerfacecolor="white", **style)
-    return ax.plot(known["score"], heights[bounded], **style)[0]
+        ax.plot(table["score"][~bounded], heights[~bounded], markerfacecolor="white", **marks)
+    return ax.plot(known["score"], heights[bounded], **marks)[0]
+
+
+def side_by_side(
+    tables: Mapping[str, pd.DataFrame], items: list[str], unit: str, ax: Axes | None, level: float
+) -> Axes:
+    """Plot the `items` of tables of ``item``, ``score``, ``lower`` and ``upper``, by series."""
+    count, rows, handles = len(tables), pd.Index(items), []
+    room = (1.0 + 0.2 * count, 0.13 * (count + 1) * len(items)) if count > 1 else (0.9, 0.0)
+    ax = row_canvas(items, ax, *room)
+    for series, table in enumerate(table[table["item"].isin(rows)] for table in tables.values()):
+        heights = rows.get_indexer(table["item"]) + 0.7 * ((series + 0.5) / count - 0.5)
+        handles.append(_points(ax, table, heights, series))
+    if count > 1:
+        legend(ax, handles, [label(name, 28, 2) for name in tables])
+    if any(table["lower"].notna().any() for table in tables.values()):
+        unit += (",\nwith" if is_narrow(ax) else ", with") + f" {percent(level)} interval"
+    ax.set_xlabel(unit)
+    return literal(ax)
+
+
+def _first(items: Any, top: int | None) -> list[str]:
+    return list(items)[: None if top is None else check_whole("top", top, 1)]
 
 
 def intervals(
     table: pd.DataFrame, unit: str, ax: Axes | None, top: int | None = None, level: float = 0.95
 ) -> Axes:
-    """Plot a table of ``item``, ``score``, ``lower`` and ``upper``, and maybe ``component``."""
-    table = table if top is None else table.head(check_whole("top", top, 1))
-    rows = NameAxis(list(table["item"]), ax)
-    ax = canvas(ax, WIDTH, 0.9 + rows.height)
-    _points(ax, table, range(len(table)))
-    rows.draw(ax)
-    unit += f", with {percent(level)} interval" * bool(table["lower"].notna().any())
+    """Plot one table as `side_by_side` does. Any ``component`` is set off by a line."""
+    table = table.head(len(items := _first(table["item"], top)))
+    ax = side_by_side({"": table}, items, unit, ax, level)
     if "component" in table and table["component"].nunique() > 1:
         for row in np.flatnonzero(np.diff(table["component"])):
             ax.axhline(row + 0.5, color=GREY, linestyle="--", linewidth=0.8)
-        unit += "\n(not comparable across a dashed line)"
-    ax.set_xlabel(unit.replace(", with", ",\nwith") if is_narrow(ax) else unit)
-    return literal(ax)
+        ax.set_xlabel(f"{ax.get_xlabel()}\n(not comparable across a dashed line)")
+    return ax
 
 
 def _by_group(result: Scores, ax: Axes | None, top: int | None) -> Axes:
-    count = len(result.groups)
-    if count > MOST_SERIES:
+    if (count := len(result.groups)) > MOST_SERIES:
         raise NoisyRankError(
             f"plots.scores shows up to {MOST_SERIES} groups, and there are {count:,}. Pass one, as "
             "in result.group(name), or use plots.hierarchies."
         )
     means = result.table.groupby("item", sort=False)["score"].mean()
-    names = list(means.sort_values(ascending=False, kind="stable").index)
-    names = names if top is None else names[: check_whole("top", top, 1)]
-    rows = NameAxis(names, ax)
-    ax = canvas(ax, WIDTH, 1.0 + 0.2 * count + max(rows.height, 0.13 * (count + 1) * len(names)))
-    handles = []
-    for series, group in enumerate(result.groups):
-        table = group.table[group.table["item"].isin(names)]
-        heights = pd.Index(names).get_indexer(table["item"]) + 0.7 * ((series + 0.5) / count - 0.5)
-        handles.append(_points(ax, table, heights, series))
-    rows.draw(ax)
-    legend(ax, handles, [label(group.group, 28, 2) for group in result.groups])
-    unit = UNITS[result.scale] + f",\nwith {percent(result.level)} interval" * bool(
-        result.table["lower"].notna().any()
-    )
-    apart = "\n(some items are not linked by comparisons)" * int(
-        result.table["component"].max() > 1
-    )
-    ax.set_xlabel(unit + apart)
-    return literal(ax)
+    items = _first(means.sort_values(ascending=False, kind="stable").index, top)
+    tables = {group: fit.table for group, fit in result.fits.items()}
+    ax = side_by_side(tables, items, result.groups[0].scale.unit, ax, result.level)
+    if result.table["component"].max() > 1:
+        ax.set_xlabel(f"{ax.get_xlabel()}\n(some items are not linked by comparisons)")
+    return ax
 
 
 def scores(
@@ -119,7 +116,7 @@ def scores(
             return _by_group(result, ax, top)
         result = result.group()
     if isinstance(result, GroupScores):
-        return intervals(result.table, UNITS[result.settings.scale], ax, top, result.settings.level)
+        return intervals(result.table, result.scale.unit, ax, top, result.settings.level)
     if isinstance(result, RankingFit) and isinstance(result.distribution, PlackettLuce):
         table = result.summary().rename(columns={"estimate": "score"})
         return intervals(table, "log-worth", ax, top, result.estimates.level)
@@ -166,8 +163,7 @@ def model_comparison(
     Models whose likelihood is unreliable are named but not drawn. `file` picks one of several
     data sets.
     """
-    if not isinstance(comparison, ModelComparison):
-        raise wrong_input("model_comparison", "the result of compare", comparison)
+    taken("model_comparison", "the result of compare", comparison, ModelComparison)
     files, table = list(comparison.fits), comparison.table
     if file is None and len(files) > 1:
         raise NoisyRankError(f"Say with file= which data set to plot: {listing(files)}.")
@@ -176,14 +172,12 @@ def model_comparison(
     gap = table["difference"]
     table = table.assign(score=gap, lower=gap - reach, upper=gap + reach)
     unreliable = np.where(table["verdict"] == "unreliable", " (unreliable)", "")
-    rows = NameAxis(list(table["model"] + unreliable), ax)
-    ax = canvas(ax, WIDTH, 1.6 + 0.8 * rows.height)
+    ax = row_canvas(list(table["model"] + unreliable), ax, 1.3)
     ax.axvline(0, color=GREY, linewidth=0.8)
     drawn = {}
     for series, (verdict, text) in zip((1, 2, 0), _VERDICTS.items(), strict=True):
         if len(own := table[table["verdict"] == verdict]):
             drawn[text] = _points(ax, own, own.index, series)
-    rows.draw(ax)
     ax.xaxis.set_major_locator(MaxNLocator(4 if is_narrow(ax) else 7))
     if comparison.criterion == "bic":  # its verdicts carry no sampling error
         ax.set_xlabel("BIC, less the best\n(lower is better)")
@@ -196,9 +190,7 @@ def model_comparison(
 
 def mixture_profiles(mixture: RankingFit | Mixture, ax: Axes | None = None) -> Axes:
     """Plot each item's expected rank in each component of a mixture, or of its fit."""
-    model = mixture.distribution if isinstance(mixture, RankingFit) else mixture
-    if not isinstance(model, Mixture):
-        raise wrong_input("mixture_profiles", "a mixture, fitted with components=", mixture)
+    model = taken("mixture_profiles", "a mixture, fitted with components=", mixture, Mixture)
     return profiles(model, ax, "component")
 
 
@@ -207,13 +199,11 @@ def profiles(model: Mixture, ax: Axes | None, part: str) -> Axes:
     places = np.arange(1, len(model.items) + 1)
     means = np.array([part.marginals().ranks @ places for part in model.components])
     order = np.argsort(means[model.shares.argmax()], kind="stable")
-    rows = NameAxis([model.items[item] for item in order], ax)
-    ax = canvas(ax, WIDTH, 0.9 + 0.2 * len(means) + rows.height)
+    ax = row_canvas([model.items[item] for item in order], ax, 0.9 + 0.2 * len(means))
     handles = [
-        ax.plot(own[order], places - 1, linewidth=0.7, markersize=6, **_style(series))[0]
+        ax.plot(own[order], places - 1, linewidth=0.7, markersize=6, **style(series))[0]
         for series, own in enumerate(means)
     ]
-    rows.draw(ax)
     _rank_axis(ax, len(places))
     ax.set_xlabel("expected rank (1 is best)")
     names = [f"{part} {i}: {share:.1%}" for i, share in enumerate(model.shares, 1)]

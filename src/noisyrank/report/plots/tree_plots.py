@@ -6,15 +6,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from noisyrank.report.canvas import (
-    COLOURS,
-    GREY,
-    canvas,
-    is_narrow,
-    label,
-    literal,
-    wrong_input,
-)
+from noisyrank.report.canvas import COLOURS, GREY, canvas, is_narrow, label, literal, taken
 from noisyrank.results.tree import Node, Tree
 
 _STEP, _LEAF, _ROW = 1.45, 2.1, 1.15  # inches
@@ -29,9 +21,7 @@ def _leaf_text(result: Tree, node: Node, width: int) -> str:
 
 def tree(result: Tree, ax: Axes | None = None) -> Axes:
     """Plot the splits of ``fit`` with ``split_by=``, and the first items of each leaf's order."""
-    if not isinstance(result, Tree):
-        raise wrong_input("tree", "the result of fit with split_by=", result)
-    leaves = result.root.leaves()
+    leaves = taken("tree", "the result of fit with split_by=", result, Tree).root.leaves()
     depth = max(len(leaf.rules) for leaf in leaves)
     width = _STEP * depth + _LEAF
     scale = min(1.0, 4.0 / width) if is_narrow(ax) else 1.0

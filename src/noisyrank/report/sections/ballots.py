@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from noisyrank.report.analysis.analysis import Analysis
-from noisyrank.report.blocks import Listing, Part, amounts
+from noisyrank.report.blocks import Listing, Part, amounts, named
 from noisyrank.report.wording import name
 
 _MOST_SQUARED = 20
@@ -13,7 +13,7 @@ _MOST_SQUARED = 20
 
 def ballot_finding(analysis: Analysis) -> str:
     """Return the Condorcet winner with its closest contest, and who has most first places."""
-    if (counts := analysis.head_to_head) is None or len(counts) < 3:
+    if (counts := analysis.head_to_head) is None:
         return ""
     winner, leader = analysis.description.condorcet_winner, counts.index[0]
     text = "No item beats every other one head to head, so there is no Condorcet winner."
@@ -36,10 +36,10 @@ def ballot_finding(analysis: Analysis) -> str:
 
 def ballot_section(analysis: Analysis) -> list[Part]:
     """Return the counts: of all pairs, or with many items of those at the top."""
-    if (counts := analysis.head_to_head) is None or len(counts) < 3:
+    if (counts := analysis.head_to_head) is None:
         return []
     top = counts.iloc[:_MOST_SQUARED, :_MOST_SQUARED]
-    columns = {"No.": amounts(range(1, len(top) + 1)), "Item": [name(item) for item in top.index]}
+    columns = {"No.": amounts(range(1, len(top) + 1)), "Item": named(top.index)}
     for place, (_, own) in enumerate(top.items()):
         columns[str(place + 1)] = amounts(own.where(np.arange(len(top)) != place))
     won = top.to_numpy() > top.to_numpy().T
@@ -59,4 +59,4 @@ def ballot_section(analysis: Analysis) -> list[Part]:
     frame = counts.rename_axis("item").reset_index(allow_duplicates=True)
     marked = {(int(row), int(column) + 2) for row, column in np.argwhere(won)}
     title = "Each item against each other"
-    return [Listing("head-to-head", title, caption, columns, {"Item"}, frame, marked=marked)]
+    return [Listing("head-to-head", title, caption, columns, frame, marked=marked)]

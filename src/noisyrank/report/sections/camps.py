@@ -7,11 +7,12 @@ from typing import Any
 import pandas as pd
 
 from noisyrank.rankings.families.mixture import Mixture
-from noisyrank.report.analysis.analysis import SIGNIFICANCE, Analysis
+from noisyrank.report.analysis.analysis import Analysis
 from noisyrank.report.analysis.budget import PLOTTED_ITEMS
-from noisyrank.report.blocks import Listing, Part, Picture, amounts, percents, rounded, spans
+from noisyrank.report.blocks import Listing, Part, Picture, Words, amounts, percents, rounded, spans
 from noisyrank.report.plots import score_plots
 from noisyrank.report.wording import listed, name, names, series
+from noisyrank.results.tree import SIGNIFICANCE
 
 _UNDECIDED = 0.4  # a camp with this share of pairs against its own order barely has one
 
@@ -64,19 +65,20 @@ def camp_finding(analysis: Analysis) -> str:
     return " ".join([*parts, "Tastes may also shade into each other, with no sharp divide."])
 
 
-def _profile_table(profile: pd.DataFrame, level: str) -> Listing:
+def profile_table(profile: pd.DataFrame, level: str, kind: str = "camp") -> Listing:
+    """Return who is in each component, which is called a `kind`."""
     table = _with_cells(profile)
     columns = {
-        "Column": [
+        "Column": Words(
             f"average {name(column)}" if pd.isna(own) else f"{name(column)} = {name(own)}"
             for column, own in zip(table["column"], table["level"], strict=True)
-        ],
-        "Camp": amounts(table["component"]),
+        ),
+        kind.capitalize(): amounts(table["component"]),
         "Estimate": list(table["figure"]),
         f"{level} interval": list(table["span"]),
     }
-    caption = "The intervals allow for not knowing for certain which camp a judge is in."
-    return Listing("profile", "Who is in each camp", caption, columns, {"Column"}, profile)
+    caption = f"The intervals allow for not knowing for certain which {kind} a judge is in."
+    return Listing("profile", f"Who is in each {kind}", caption, columns, profile)
 
 
 def camp_section(analysis: Analysis) -> list[Part]:
@@ -89,7 +91,7 @@ def camp_section(analysis: Analysis) -> list[Part]:
         "Camp": amounts(frame["camp"]),
         "Share": percents(frame["share"]),
         "Spread": percents(frame["spread"]),
-        "Order": list(map(listed, frame["consensus"])),
+        "Order": Words(map(listed, frame["consensus"])),
     }
     caption = (
         "Spread is the share of pairs that a member orders against the camp's order; pure noise "
@@ -103,6 +105,6 @@ def camp_section(analysis: Analysis) -> list[Part]:
     )  # fmt: skip
     return [
         *[picture] * (len(fit.items) <= PLOTTED_ITEMS),
-        Listing("camps", "Each camp's order", caption, columns, {"Order"}, frame),
-        *([] if fit.profile is None else [_profile_table(fit.profile, fit.estimates.percent)]),
+        Listing("camps", "Each camp's order", caption, columns, frame),
+        *([] if fit.profile is None else [profile_table(fit.profile, fit.estimates.percent)]),
     ]

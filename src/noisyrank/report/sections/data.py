@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from noisyrank.data.rankings import Rankings
 from noisyrank.display import printable
 from noisyrank.report import plots
 from noisyrank.report.analysis.analysis import Analysis
 from noisyrank.report.analysis.budget import PLOTTED_ITEMS
-from noisyrank.report.blocks import Listing, Part, Picture, amounts, numbers
-from noisyrank.report.wording import name
+from noisyrank.report.blocks import Listing, Part, Picture, amounts, named, numbers
 
 _UNRANKED = {
     "below": "Items that a ranking leaves out count as coming after all that it lists.",
@@ -24,12 +25,8 @@ def _heat_map(data: Rankings, items: list[str] | None) -> Picture:
         caption += " Only rankings that list the item count, and ranks are within each list."
     if data.has_ties:
         caption += " Tied items share their places equally."
-    return Picture(
-        "observed-ranks",
-        "Observed ranks",
-        caption,
-        lambda ax: plots.rank_heatmap(data, ax, items=items),
-    )
+    draw = partial(plots.rank_heatmap, data, items=items)
+    return Picture("observed-ranks", "Observed ranks", caption, draw)
 
 
 def data_section(analysis: Analysis) -> list[Part]:
@@ -44,10 +41,8 @@ def data_section(analysis: Analysis) -> list[Part]:
     if isinstance(data, Rankings):
         about += [_UNRANKED[data.unranked]] if data.has_unranked and data.unranked else []
         if len(data.items) <= PLOTTED_ITEMS:
-            parts.append(
-                _heat_map(data, analysis.leaderboard.items if analysis.leaderboard else None)
-            )
-    columns = {"Item": [name(item) for item in summary.table["item"]]}
+            parts.append(_heat_map(data, analysis.order or None))
+    columns: dict[str, list[str]] = {"Item": named(summary.table["item"])}
     for key, values in summary.table.drop(columns="item").items():
         if key in ("mean_rank", "win_share"):
             columns[key.replace("_", " ").capitalize()] = numbers(values)
@@ -56,5 +51,5 @@ def data_section(analysis: Analysis) -> list[Part]:
     caption = "First places are those held alone."
     if not isinstance(data, Rankings):
         caption = "The win share leaves out ties, and ignores how strong the opponents were."
-    table = Listing("counts", "Counts by item", caption, columns, {"Item"}, summary.table)
+    table = Listing("counts", "Counts by item", caption, columns, summary.table)
     return [" ".join(about), *parts, table]

@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
+from noisyrank.choice.options import IN_POINTS
 from noisyrank.report.analysis.analysis import Analysis
 from noisyrank.report.analysis.budget import PLOTTED_ITEMS
 from noisyrank.report.analysis.effects import Slopes, common_effects, shared_feature
-from noisyrank.report.blocks import Listing, Part, Picture, rounded, spans
+from noisyrank.report.blocks import Listing, Part, Picture, Words, estimated, named, rounded
 from noisyrank.report.canvas import GREY
 from noisyrank.report.plots import score_plots
 from noisyrank.report.wording import counted, name, names
@@ -89,26 +90,25 @@ def effect_section(analysis: Analysis) -> list[Part]:
     scores = analysis.scores
     if (table := scores.coefficients).empty:
         return []
-    cells, slopes = rounded(table), table[table["item"].notna()]
-    columns = {"Term": [name(term) for term in table["term"]]}
+    slopes = table[table["item"].notna()]
+    columns: dict[str, list[str]] = {"Term": named(table["term"])}
     if len(slopes):
-        columns["Item"] = ["all" if pd.isna(item) else name(item) for item in table["item"]]
-    columns["Estimate"] = cells["estimate"]
-    columns[f"{scores.estimates.percent} interval"] = spans(cells["lower"], cells["upper"])
+        columns["Item"] = Words("all" if pd.isna(item) else name(item) for item in table["item"])
+    columns |= estimated(table, scores.estimates.percent)
     if table["p_value"].notna().any():
-        columns["p-value"] = cells["p_value"]
+        columns["p-value"] = rounded(table)["p_value"]
+    unit = "in points of margin" if scores.settings.scale == IN_POINTS else "on the log scale"
     caption = (
-        "An estimate is what one unit of the term adds to an item's score, on the log scale. If "
+        f"An estimate is what one unit of the term adds to an item's score, {unit}. If "
         "its interval includes 0, the data show no clear effect. Each is judged alone, and none "
         "proves a cause."
     )
     if len(slopes):
         base = scores.settings.reference
         caption += f" An item's slope is relative to {name(base) if base else 'the average item'}."
-    terms = [
-        (term, own) for term, own in slopes.groupby("term", sort=False) if len(own) <= PLOTTED_ITEMS
-    ]
+    drawn = slopes[slopes.groupby("term")["term"].transform("size") <= PLOTTED_ITEMS]
+    terms = enumerate(list(drawn.groupby("term", sort=False))[:_MOST_DRAWN], 1)
     return [
-        Listing("coefficients", "Coefficients", caption, columns, {"Term", "Item"}, table),
-        *(_picture(n, *own, scores.settings.level) for n, own in enumerate(terms[:_MOST_DRAWN], 1)),
+        Listing("coefficients", "Coefficients", caption, columns, table),
+        *(_picture(number, term, rows, scores.settings.level) for number, (term, rows) in terms),
     ]

@@ -63,16 +63,14 @@ def _lead(leaderboard: Leaderboard) -> str:
 def _conditions(analysis: Analysis) -> str:
     """Say what the scores allow for, and for whom they hold."""
     table, parts = analysis.scores.coefficients, []
-    if analysis.scores.estimates.layout.find("item") and (
-        common := list(table["term"][table["item"].isna()])
-    ):
-        sided = analysis.kind == "comparisons"
-        things = [
-            "the side on which an item was shown"
-            if term == "left" and sided
-            else name(subject(term))
-            for term in common
-        ]
+    common = list(table["term"][table["item"].isna()])
+    if common and analysis.scores.estimates.layout.find("item"):
+        sides = (
+            {"left": "the side on which an item was shown"}
+            if analysis.kind == "comparisons"
+            else {}
+        )
+        things = [sides.get(term) or name(subject(term)) for term in common]
         adjusted = series([f"for {thing}" for thing in dict.fromkeys(things)], 4)
         parts.append(f"The scores are adjusted {adjusted}.")
     numbers = [slopes for slopes in analysis.slopes if not slopes.categorical]
@@ -81,9 +79,8 @@ def _conditions(analysis: Analysis) -> str:
     for slopes in numbers:
         if slopes.origin is not None:
             parts.append(f"This is the order where {names(slopes.factors)} is {slopes.origin:g}.")
-    if categories := [
-        f for slopes in analysis.slopes if slopes.categorical for f in slopes.factors
-    ]:
+    categories = [f for slopes in analysis.slopes if slopes.categorical for f in slopes.factors]
+    if categories:
         first = names([*dict.fromkeys(categories)])
         parts.append(f"This order holds for the first category of {first}; Effects has the others.")
     return " ".join(parts)
@@ -139,8 +136,7 @@ def _neighbours(leaderboard: Leaderboard) -> str:
 
 def _contested(leaderboard: Leaderboard, analysis: Analysis) -> str:
     """Name the clear gaps that the best model's consensus turns round."""
-    best = analysis.models.best if analysis.models else None
-    if best is None or analysis.scores.settings.formula:
+    if (best := analysis.best) is None or analysis.scores.settings.formula:
         return ""
     if not (turned := leaderboard.reversed_by(best.consensus)):
         return ""
@@ -176,15 +172,10 @@ def gap_finding(analysis: Analysis) -> str:
             reason = f"that takes at least {budget.LEAST_JUDGES} independent {unit} for each item"
         return f"No gap can be called real or chance: {reason}. Read the order as a description."
     clear, pairs = int(leaderboard.ahead.sum()), leaderboard.pairs
-    parts = ["No item is clearly ahead of any other."]
+    parts = [] if clear else ["No item is clearly ahead of any other."]
+    if 0 < clear < pairs:
+        parts.append(f"Of all {pairs:,} pairs of items, the order is clear in {clear:,}.")
     if clear:
-        parts = [
-            (
-                f"Of all {pairs:,} pairs of items, the order is clear in {clear:,}."
-                if clear < pairs
-                else ""
-            )
-        ]
         if (lead := leaderboard.usual_lead) is not None:
             rough = f"{float(f'{lead:.2g}'):g}"
             parts.append(f"As a rule of thumb, a lead of {rough} or more in score is clear.")

@@ -6,15 +6,14 @@ from dataclasses import replace
 from functools import partial
 
 import pandas as pd
-from matplotlib.axes import Axes
 
+from noisyrank.display import gathered
 from noisyrank.inference.result import stacked
 from noisyrank.report import plots
 from noisyrank.report.analysis.analysis import Analysis, Groups
 from noisyrank.report.analysis.budget import PLOTTED_ITEMS, TABLED_GROUPS
 from noisyrank.report.analysis.gaps import Gaps
-from noisyrank.report.blocks import Listing, Notes, Part, Picture, rounded
-from noisyrank.report.canvas import WIDTH, canvas
+from noisyrank.report.blocks import Listing, Notes, Part, Picture, Words, named, rounded
 from noisyrank.report.plots import score_plots
 from noisyrank.report.plots.hasse_diagram import MOST_IN_REPORT, MOST_PANELS, hasse_panels
 from noisyrank.report.sections.leaderboard_table import leaderboard_table
@@ -27,11 +26,9 @@ _MOST_DOTS, _MOST_NAMED = 50_000, 3
 
 def _leaders(groups: Groups) -> str:
     """Say which item has the highest score in which groups."""
-    led: dict[str, list[str]] = {}
     tables = {str(group.group): group.table for group in groups.scores.groups}
-    for group, table in tables.items():
-        if (table["rank"] == 1).sum() == 1:
-            led.setdefault(table["item"].iloc[0], []).append(group)
+    firsts = {group: list(table["item"][table["rank"] == 1]) for group, table in tables.items()}
+    led = gathered((group, items[0]) for group, items in firsts.items() if len(items) == 1)
     if not led:
         return ""
     most = sorted(led.items(), key=lambda entry: -len(entry[1]))[: _MOST_NAMED + 1]
@@ -80,16 +77,10 @@ def _group_picture(scores: Scores) -> Part:
     if table["component"].max() > 1:
         caption += " In some groups not all items are linked, and those scores can't be compared."
     if len(scores.groups) <= score_plots.MOST_SERIES and size <= 25:
-        return Picture("groups", "Scores by group", caption, lambda ax: plots.scores(scores, ax))
-
-    def draw(ax: Axes) -> None:
-        longest = table["item"].str.len().max()
-        row = max(0.45 if size <= 12 else 0.2, 0.17 * min(3, 1 + longest // 30))
-        plots.hierarchies(scores, canvas(ax, WIDTH, 1.2 + row * size))
-        ax.tick_params(labelsize=9)
+        return Picture("groups", "Scores by group", caption, partial(plots.scores, scores))
 
     caption += " The dots spread by sampling error as well as by real differences."
-    return Picture("groups", "Scores by group", caption, draw)
+    return Picture("groups", "Scores by group", caption, partial(plots.hierarchies, scores))
 
 
 def _hierarchies(scores: Scores) -> list[Part]:
@@ -115,25 +106,25 @@ def _taste_table(population: Population) -> list[Part]:
     table = table.sort_values("taste_sd", ascending=False)
     cells = rounded(table.rename(columns={"taste_sd": "difference"}))
     columns = {
-        "Item": [name(item) for item in table["item"]],
+        "Item": named(table["item"]),
         "Disagreement": cells["difference"],
         "Average score": cells["score"],
     }
     caption = "Disagreement is the standard deviation of the item's score from group to group."
-    return [Listing("tastes", "What divides people most", caption, columns, {"Item"}, table)]
+    return [Listing("tastes", "What divides people most", caption, columns, table)]
 
 
 def group_section(analysis: Analysis) -> list[Part]:
     """Return each group's scores and order."""
     if (groups := analysis.groups) is None:
         return []
-    scores, settings = groups.scores, groups.scores.settings
+    scores = groups.scores
     warnings = Notes("Warnings about the groups' scores", analysis.group_warnings)
     if not (own := [group for group in scores.groups if len(group.table)]):
         return [warnings] if warnings.lines else []
     columns = {
-        "Group": [name(group.group) for group in own],
-        "Estimated order, best first": [order(group.table) for group in own],
+        "Group": named(group.group for group in own),
+        "Estimated order, best first": Words(order(group.table) for group in own),
     }
     caption = "These are estimates, with no claim that any gap is real."
     if not groups.tables:
@@ -145,10 +136,10 @@ def group_section(analysis: Analysis) -> list[Part]:
         *(_taste_table(scores.population) if scores.population else []),
         _group_picture(scores),
         *_hierarchies(scores),
-        Listing("", "Each group's order", caption, columns, set(columns), every),
-        replace(leaderboard_table(every, settings, analysis, "all"), name="groups", title=""),
+        Listing("", "Each group's order", caption, columns, every),
+        replace(leaderboard_table(every, analysis, "all"), name="groups", title=""),
         *(
-            leaderboard_table(table, settings, analysis, f"Group {name(group)}")
+            leaderboard_table(table, analysis, f"Group {name(group)}")
             for group, table in groups.tables.items()
         ),
         warnings,

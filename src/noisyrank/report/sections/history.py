@@ -6,7 +6,7 @@ from functools import partial
 
 from noisyrank.choice.terms.drift import period_of
 from noisyrank.report.analysis.analysis import Analysis
-from noisyrank.report.blocks import Listing, Part, Picture
+from noisyrank.report.blocks import Listing, Part, Picture, Words
 from noisyrank.report.plots.history_plot import IN_COLOUR, history
 from noisyrank.report.wording import name
 from noisyrank.results.history import about
@@ -39,8 +39,9 @@ def history_section(analysis: Analysis) -> list[Part]:
     )
     table = scores.history
     cells = {heading: list(map(str, table[heading])) for heading in table}
+    cells |= {heading: Words(cells[heading]) for heading in ("item", "time")}
     return [
-        about(scores.coding, scores.fitted.spreads),
+        about(scores.coding, scores.sds),
         Picture("history", "Scores over time", caption, partial(history, scores)),
-        Listing("history", "", "", cells, {"item", "time"}, table),
+        Listing("history", "", "", cells, table),
     ]

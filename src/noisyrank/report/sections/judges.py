@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from noisyrank.report.analysis.analysis import Analysis
-from noisyrank.report.blocks import Listing, Notes, Part, amounts, percents
+from noisyrank.report.blocks import Listing, Notes, Part, Words, amounts, named, percents
 from noisyrank.report.wording import counted, name, series
 from noisyrank.results.judges import FLAGS, Judges
 
@@ -17,15 +17,14 @@ _HABITS = {
 def _without(judges: Judges, analysis: Analysis) -> str:
     """Say how the order changes without the flagged judges."""
     orders, settings = judges.orders, analysis.scores.settings
-    before, after = (list(orders["item"][orders[key] == 1]) for key in ("rank", "rank_without"))
-    furthest = (orders["rank_without"] - orders["rank"]).abs().max()
+    (before, after), furthest = judges.leaders, judges.shifts.max()
     if not after or orders["component"].max() > 1:
         return ""
     text = "no item moves"
     if furthest > 0:
         first = "stays the same" if before == after else f"goes to {series([*map(name, after)])}"
         text = f"first place {first}, and no item moves more than {counted(furthest, 'place')}"
-    own = analysis.leaderboard and analysis.leaderboard.items == list(orders["item"])
+    own = analysis.order == list(orders["item"])
     how = "" if own and not settings.formula else " (in the order of plain Bradley-Terry scores)"
     return f"Without them, {text}{how}."
 
@@ -58,23 +57,22 @@ def judge_section(analysis: Analysis) -> list[Part]:
     if not analysis.name_judges:
         table = table.assign(judge=range(1, len(table) + 1))
     columns = {
-        "Judge": [name(judge) for judge in table["judge"]],
-        "Flag": list(table["flag"]),
+        "Judge": named(table["judge"]),
+        "Flag": Words(table["flag"]),
         "Answers": amounts(table["n"]),
         "Agreement": percents(table["agreement"]),
     }
     if table["left_share"].notna().any():
         columns["Chose left"] = percents(table["left_share"])
-    meanings = [f"{f.capitalize()}: {text}." for f, text in FLAGS.items() if f in columns["Flag"]]
     caption = (
         "Agreement is the share of a judge's decided pairs that follow the order of everyone else. "
-        f"{' '.join(meanings)} `noisyrank judges` gives every judge's name and figures, and "
+        f"{judges.meanings} `noisyrank judges` gives every judge's name and figures, and "
         "--where leaves a judge out."
     )
     if not analysis.name_judges:
         caption += " The numbers here only count the rows; --name-judges prints the names."
     cautions = tuple(text for text in judges.warnings if text not in analysis.warnings)
     return [
-        Listing("judges", "Flagged judges", caption, columns, {"Judge", "Flag"}, table),
+        Listing("judges", "Flagged judges", caption, columns, table),
         Notes("Limits of this check", cautions),
     ]

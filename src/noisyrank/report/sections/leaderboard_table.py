@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
+import numpy as np
 import pandas as pd
 
-from noisyrank.choice.options import Settings
 from noisyrank.report.analysis.analysis import Analysis
-from noisyrank.report.blocks import Listing, amounts, chances, percents, rounded, spans
-from noisyrank.report.canvas import percent as level_text
+from noisyrank.report.blocks import Listing, amounts, chances, estimated, named, percents, spans
 from noisyrank.report.wording import name
 
-_SCORES = {"elo": "Elo", "jod": "JOD", "weight": "Weight", "win-rate": "Win rate"}
 _COUNTS = {"first_places": "Ranked first", "best": "Picked best", "worst": "Picked worst"}
 
 
@@ -23,11 +21,12 @@ def _votes(analysis: Analysis) -> tuple[str, str]:
     return "Votes", "Votes are the comparisons that the item took part in."
 
 
-def _legend(table: pd.DataFrame, settings: Settings, analysis: Analysis) -> str:
-    level, parts = level_text(settings.level), ["A higher score is better."]
+def _legend(table: pd.DataFrame, analysis: Analysis) -> str:
+    settings, level = analysis.scores.settings, analysis.scores.estimates.percent
+    parts = ["A higher score is better."]
     if table["lower"].notna().any():
         parts.append(f"The interval holds the true score with {level} confidence.")
-    if settings.reference is not None and settings.scale != "probability":
+    if settings.reference is not None and not settings.total:
         parts.append(
             f"The score of {name(settings.reference)} is fixed, so it has no interval, and each "
             "other interval is for the gap to it."
@@ -53,27 +52,22 @@ def _legend(table: pd.DataFrame, settings: Settings, analysis: Analysis) -> str:
     return " ".join(filter(None, parts))
 
 
-def leaderboard_table(
-    table: pd.DataFrame, settings: Settings, analysis: Analysis, group: str = ""
-) -> Listing:
+def leaderboard_table(table: pd.DataFrame, analysis: Analysis, group: str = "") -> Listing:
     """Return the table of `Leaderboard.published`. A `group` titles it, and drops the legend."""
-    cells = rounded(table[["score", "se", "lower", "upper"]].astype(float))
-    columns = {"Group": [name(own) for own in table["group"]]} if "group" in table else {}
+    scores = analysis.scores
+    columns: dict[str, list[str]] = {"Group": named(table["group"])} if "group" in table else {}
     if "component" in table and table["component"].max() > 1:
         columns["Set"] = amounts(table["component"])
-    columns |= {
-        "Rank": amounts(table["rank"]),
-        "Item": [name(item) for item in table["item"]],
-    }
+    columns |= {"Rank": amounts(table["rank"]), "Item": named(table["item"])}
     if "share" in table:
         columns["Share of preference"] = percents(table["share"], 1)
-    columns[_SCORES.get(settings.scale, "Score")] = cells["score"]
+    figures = estimated(table, scores.estimates.percent, scores.scale.heading, "score")
+    (heading, cells), (interval, ends) = figures.items()
+    columns[heading] = cells
     if table["lower"].notna().any():
-        anchored = (table["item"] == settings.reference) & table["lower"].isna()
-        columns[f"{level_text(settings.level)} interval"] = [
-            "fixed" if fixed and settings.scale != "probability" else span
-            for fixed, span in zip(anchored, spans(cells["lower"], cells["upper"]), strict=True)
-        ]
+        anchor = None if scores.settings.total else scores.settings.reference
+        fixed = (table["item"] == anchor) & table["lower"].isna()
+        columns[interval] = np.where(fixed, "fixed", ends).tolist()
     if table["first_chance"].notna().any():
         columns["Chance of first"] = chances(table["first_chance"])
     columns[_votes(analysis)[0]] = amounts(table["count"])
@@ -81,8 +75,6 @@ def leaderboard_table(
     if table["rank_lower"].notna().any():
         columns["Likely ranks"] = spans(amounts(table["rank_lower"]), amounts(table["rank_upper"]))
     if group:
-        return Listing("", group, "", columns, {"Group", "Item"}, table)
-    caption = _legend(table, settings, analysis)
-    return Listing(
-        "leaderboard", "Leaderboard", caption, columns, {"Item"}, table, always_open=True
-    )
+        return Listing("", group, "", columns, table)
+    caption = _legend(table, analysis)
+    return Listing("leaderboard", "Leaderboard", caption, columns, table, always_open=True)

@@ -45,7 +45,7 @@ def _contest(models: Models, analysis: Analysis) -> str:
         text += f", but it can't be told apart from {series(list(rivals['model'][close]), 4)}."
     else:
         text += f", ahead of {second['model']}."
-    text += f" It assumes {about(best)}." * bool(about(best))
+    text += f" It assumes {about(best)}." if about(best) else ""
     if models.fits[best].prior_sd is not None:
         text += " Its fit has no finite maximum, so a prior bears on this comparison."
     if analysis.judges < budget.FEW_JUDGES:
@@ -94,7 +94,7 @@ def evidence(check: Check) -> str:
 
 
 def _fit(analysis: Analysis) -> str:
-    check, best = analysis.check, analysis.models.best if analysis.models else None
+    check, best = analysis.check, analysis.best
     if best is None or not check.replicates:
         return f"The fit was not tested. {check.reason}"
     if not check.rejects:
@@ -128,10 +128,9 @@ def _cycles(analysis: Analysis) -> str:
             "One score for each item seems enough: a test finds no sign of rings in which A beats "
             f"B, B beats C and C beats A {evidence(check)}. That does not prove the model right."
         )
-    plain = analysis.scores.settings.terms.strip() == "item"
-    return text + " The test ignores the other effects above, which can also fail it." * (
-        check.rejects and not plain
-    )
+    if check.rejects and analysis.scores.settings.terms.strip() != "item":
+        text += " The test ignores the other effects above, which can also fail it."
+    return text
 
 
 def _hits(analysis: Analysis) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import pandas as pd
 
 from noisyrank.assess.compare.verdict_text import CLOSE, about
@@ -12,7 +14,7 @@ from noisyrank.report import plots
 from noisyrank.report.analysis import budget
 from noisyrank.report.analysis.analysis import Analysis, Models
 from noisyrank.report.analysis.observed import needs_simulation
-from noisyrank.report.blocks import Listing, Notes, Part, Picture, amounts, numbers, rounded
+from noisyrank.report.blocks import Listing, Notes, Part, Picture, Words, amounts, numbers, rounded
 from noisyrank.report.wording import method_title, name
 from noisyrank.results.fit import RankingFit
 
@@ -47,7 +49,7 @@ def _model_table(models: Models) -> Listing:
     assert models.comparison is not None
     table = models.comparison.table
     figures = table.select_dtypes(float).mask(table["verdict"] == "unreliable")
-    columns = {"Model": list(table["model"])}
+    columns: dict[str, list[str]] = {"Model": Words(table["model"])}
     caption = (
         "The log-likelihood says how well a model fits all the data, and higher is better. BIC, "
         "the Bayesian information criterion, adds a charge for each parameter, and lower is better."
@@ -56,7 +58,7 @@ def _model_table(models: Models) -> Listing:
         held = figures[["held_out_log_likelihood", "difference", "difference_se"]]
         cells = rounded(held.set_axis(["estimate", "difference", "se"], axis=1))
         columns |= {
-            "Verdict": list(table["verdict"]),
+            "Verdict": Words(table["verdict"]),
             "Held-out": cells["estimate"],
             "Less the best": cells["difference"],
             "Standard error": cells["se"],
@@ -74,12 +76,12 @@ def _model_table(models: Models) -> Listing:
     if figures["bic"].notna().any():
         columns["BIC"] = numbers(figures["bic"], 1)
     frame = table.drop(columns="file")
-    return Listing("models", "Models, best first", caption, columns, {"Model", "Verdict"}, frame)
+    return Listing("models", "Models, best first", caption, columns, frame)
 
 
 def _descriptions(models: Models) -> Listing:
-    frame = pd.DataFrame({"Model": list(models.fits), "What it assumes": map(about, models.fits)})
-    return Listing("", "What the models are", "", frame.to_dict("list"), set(frame), frame)
+    columns = {"Model": Words(models.fits), "What it assumes": Words(map(about, models.fits))}
+    return Listing("", "What the models are", "", columns, pd.DataFrame(columns))
 
 
 def _affinity(fit: RankingFit | None) -> list[Part]:
@@ -90,11 +92,8 @@ def _affinity(fit: RankingFit | None) -> list[Part]:
         "explain, and a pair below 0 further apart. The mean is 0. A star marks a pair whose own "
         "95% interval leaves out 0; about 1 in 20 would by chance."
     )
-    picture = Picture(
-        "affinities", "Affinities", caption, lambda ax: plots.affinity_matrix(fit, ax)
-    )
     return [
-        picture,
+        Picture("affinities", "Affinities", caption, partial(plots.affinity_matrix, fit)),
         Notes("Warnings about the affinities' errors", fit.all_warnings[len(fit.warnings) :]),
     ]
 
@@ -111,10 +110,8 @@ def model_section(analysis: Analysis) -> list[Part]:
                 "Further right is better. A bar reaches 1.96 paired standard errors, over judges, "
                 "to each side."
             )
-        title = "Each model against the best"
-        parts.append(
-            Picture("models", title, caption, lambda ax: plots.model_comparison(comparison, ax))
-        )
+        draw = partial(plots.model_comparison, comparison)
+        parts.append(Picture("models", "Each model against the best", caption, draw))
     skipped = [f"{skip.model} was skipped. {skip.reason}" for skip in comparison.skipped]
     return [
         *parts,
@@ -125,9 +122,7 @@ def model_section(analysis: Analysis) -> list[Part]:
     ]
 
 
-def _worst(
-    file: str, title: str, table: pd.DataFrame, cases: list[str], remark: str = ""
-) -> Listing:
+def _worst(file: str, title: str, table: pd.DataFrame, cases: Words, remark: str = "") -> Listing:
     columns = {
         "Case": cases,
         "Observed": amounts(table["observed"]),
@@ -135,21 +130,21 @@ def _worst(
         "z": numbers(table["z"], 1),
     }
     caption = "z is the difference in standard deviations. The worst of many are large by chance."
-    return Listing(file, title, caption + remark, columns, {"Case"}, table)
+    return Listing(file, title, caption + remark, columns, table)
 
 
 def _misfits(analysis: Analysis) -> list[Part]:
-    pairs, places = analysis.check.worst_pairs, analysis.check.worst_positions
-    if pairs is None or places is None or not analysis.check.rejects:
+    if (misfit := analysis.check.misfit) is None or not analysis.check.rejects:
         return []
-    before = [f"{name(row.item)} before {name(row.before)}" for row in pairs.itertuples()]
-    held = [f"{name(row.item)} at rank {row.position}" for row in places.itertuples()]
-    remark = " Unlike the shares above, these counts also depend on how often a pair is ordered."
-    partial = isinstance(analysis.data, Rankings) and needs_simulation(analysis.data)
+    pairs, places, remark = misfit.pairs, misfit.positions, ""
+    before = Words(f"{name(row.item)} before {name(row.before)}" for row in pairs.itertuples())
+    held = Words(f"{name(row.item)} at rank {row.position}" for row in places.itertuples())
+    if isinstance(analysis.data, Rankings) and needs_simulation(analysis.data):
+        remark = (
+            " Unlike the shares above, these counts also depend on how often a pair is ordered."
+        )
     return [
-        _worst(
-            "misfit-pairs", "Pairs where the model is most wrong", pairs, before, remark * partial
-        ),
+        _worst("misfit-pairs", "Pairs where the model is most wrong", pairs, before, remark),
         _worst("misfit-ranks", "Ranks where the model is most wrong", places, held),
     ]
 
@@ -186,11 +181,7 @@ def fit_section(analysis: Analysis) -> list[Part]:
     parts: list[Part] = [text] if check.replicates else []
     by_item = analysis.models or (analysis.leaderboard and settings.formula in (None, "item"))
     if by_item and len(data.items) <= _MOST_PAIRED_ITEMS:
-        title = f"Observed against {model}"
-        own = None if analysis.models else data  # a fit holds its own rankings
-        parts.append(
-            Picture(
-                "fit", title, caption, lambda ax: plots.pairwise_preferences(result, ax, data=own)
-            )
-        )
+        held = None if analysis.models else data  # a fit holds its own rankings
+        draw = partial(plots.pairwise_preferences, result, data=held)
+        parts.append(Picture("fit", f"Observed against {model}", caption, draw))
     return parts + _misfits(analysis)

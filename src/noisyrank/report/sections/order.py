@@ -7,35 +7,33 @@ from functools import partial
 import numpy as np
 
 from noisyrank.choice.options import WIN_RATE
-from noisyrank.choice.rules import RULES
 from noisyrank.report.analysis.analysis import Analysis
 from noisyrank.report.analysis.budget import LEAST_JUDGES, MOST_PAIRS, PLOTTED_ITEMS
 from noisyrank.report.analysis.leaderboard import Leaderboard
-from noisyrank.report.blocks import Listing, Part, Picture, chances, percents, rounded, spans
-from noisyrank.report.canvas import UNITS
+from noisyrank.report.blocks import Listing, Part, Picture, Words, chances, estimated, percents
 from noisyrank.report.plots import score_plots
 from noisyrank.report.plots.hasse_diagram import MOST_IN_REPORT, hasse
 from noisyrank.report.wording import counted, method_title, name
 from noisyrank.results.group_scores import GroupScores
+from noisyrank.results.methods import method_of
 
 
-def _scale(leaderboard: Leaderboard) -> str:
-    scores = leaderboard.scores
-    if scores.settings.scale == WIN_RATE:
+def _scale(scores: GroupScores) -> str:
+    """Say what a score means; where gaps count, by the chance that a round lead gives."""
+    settings, lead = scores.settings, 100.0 if scores.settings.scale == "elo" else 1.0
+    if settings.scale == WIN_RATE:
         return (
-            f"Each is the chance of beating {name(str(scores.settings.reference))}, with a tie as "
-            "half a win. Gaps between items are in log-odds."
+            f"Each is the chance of beating {name(settings.reference)}, with a tie as half a win. "
+            "Gaps between items are in log-odds."
         )
-    if (yardstick := leaderboard.yardstick) is None:
-        return "They add up to 1." if scores.settings.scale == "probability" else ""
-    lead, wins = yardstick
+    if settings.total or not settings.by_likelihood:
+        return f"They add up to {settings.total}." if settings.total else ""
+    text, gaps = f"An item that leads another by {lead:g}", np.array([lead, -lead]) / scores.stretch
     if not scores.rule.blocks:
-        return f"An item that leads another by {lead:g} is preferred to it {wins:.0%} of the time."
-    won, lost = scores.rule.chances(np.array([lead, -lead]) / scores.stretch, scores.estimates)
-    return (
-        f"An item that leads another by {lead:g} wins {won / (won + lost):.0%} of their "
-        "comparisons that are not tied."
-    )
+        wins = scores.rule.first_chances(gaps[:, None])[0, 0]
+        return f"{text} is preferred to it {wins:.0%} of the time."
+    won, lost = scores.rule.chances(gaps, scores.estimates)
+    return f"{text} wins {won / (won + lost):.0%} of their comparisons that are not tied."
 
 
 def _errors(analysis: Analysis) -> str:
@@ -62,7 +60,7 @@ def _source(scores: GroupScores) -> str:
     return ""
 
 
-def _method(leaderboard: Leaderboard, analysis: Analysis) -> str:
+def _method(analysis: Analysis) -> str:
     settings = analysis.scores.settings
     text = f"These are {method_title(settings)} scores"
     if analysis.too_many_pairs:
@@ -71,14 +69,14 @@ def _method(leaderboard: Leaderboard, analysis: Analysis) -> str:
         )
     else:
         text += ", as `noisyrank rank` gives them"
-    whole = settings.by_likelihood and RULES[settings.method].sets
+    whole = method_of(settings).sets
     if analysis.kind == "rankings" and not whole:
         text += ", from the pairs within each ranking"
     text += f", with the formula {name(settings.formula)}." if settings.formula else "."
     totals = analysis.description.totals
     tied = totals.get("ties") or totals.get("both_bad") or (totals.get("tied") and not whole)
     ties = analysis.scores.rule.about_ties(settings.ties) if tied else ""
-    parts = [text, _scale(leaderboard), ties, _errors(analysis)]
+    parts = [text, _scale(analysis.scores), ties, _errors(analysis)]
     if settings.prior_sd is not None:
         parts.append(f"The scores have a prior with standard deviation {settings.prior_sd:g}.")
     parts += [_source(analysis.scores), analysis.bootstrap_remark]
@@ -88,13 +86,12 @@ def _method(leaderboard: Leaderboard, analysis: Analysis) -> str:
 
 def _gap_table(leaderboard: Leaderboard) -> Listing:
     gaps, level = leaderboard.neighbours, leaderboard.scores.estimates.percent
-    pairs, cells = zip(gaps["item"], gaps["next"], strict=True), rounded(gaps)
+    pairs = zip(gaps["item"], gaps["next"], strict=True)
     columns = {
-        "Pair": [f"{name(one)} over {name(other)}" for one, other in pairs],
-        "Verdict": list(gaps["verdict"]),
+        "Pair": Words(f"{name(one)} over {name(other)}" for one, other in pairs),
+        "Verdict": Words(gaps["verdict"]),
         "Chance it is ahead": chances(gaps["chance_ahead"]),
-        "Gap": cells["difference"],
-        f"{level} interval": spans(cells["lower"], cells["upper"]),
+        **estimated(gaps, level, "Gap", "difference"),
     }
     caption = (
         "The chance and the interval are for one pair alone. The verdict is stricter: among "
@@ -102,23 +99,22 @@ def _gap_table(leaderboard: Leaderboard) -> Listing:
         "must pass a step-down test of all of them at once. A verdict needs "
         f"{LEAST_JUDGES} independent judges or answers for each item."
     )
-    if leaderboard.scores.settings.scale == "probability":
+    if leaderboard.scores.settings.total:
         caption += " Gaps are between the logs of the scores."
-    return Listing("gaps", "Gaps between neighbours", caption, columns, {"Pair", "Verdict"}, gaps)
+    return Listing("gaps", "Gaps between neighbours", caption, columns, gaps)
 
 
 def _contrasts(scores: GroupScores) -> list[Part]:
     if (table := scores.differences).empty:
         return []
-    cells, pairs = rounded(table), zip(table["item"], table["other"], strict=True)
+    pairs = zip(table["item"], table["other"], strict=True)
     columns = {
-        "Pair": [f"{name(one)} less {name(other)}" for one, other in pairs],
-        "Gap": cells["difference"],
-        f"{scores.estimates.percent} interval": spans(cells["lower"], cells["upper"]),
+        "Pair": Words(f"{name(one)} less {name(other)}" for one, other in pairs),
+        **estimated(table, scores.estimates.percent, "Gap", "difference"),
         "First one wins": percents(table["win_probability"]),
     }
     caption = "Each interval is for its own pair."
-    return [Listing("contrasts", "The gaps that were asked for", caption, columns, {"Pair"}, table)]
+    return [Listing("contrasts", "The gaps that were asked for", caption, columns, table)]
 
 
 def _cut(leaderboard: Leaderboard) -> str:
@@ -128,16 +124,12 @@ def _cut(leaderboard: Leaderboard) -> str:
 
 def score_picture(leaderboard: Leaderboard) -> Picture:
     """Return the plot that the page opens with."""
-    table, unit = leaderboard.table, UNITS[leaderboard.scores.settings.scale]
+    table, unit = leaderboard.table, leaderboard.scores.scale.unit
     caption = "Further right is better. Two intervals can overlap although the gap is clear."
     if table["lower"].isna().any():
         caption += " A hollow point has no interval."
-    return Picture(
-        "scores",
-        "Scores and their intervals",
-        caption + _cut(leaderboard),
-        lambda ax: score_plots.intervals(table, unit, ax, PLOTTED_ITEMS, leaderboard.level),
-    )
+    draw = partial(score_plots.intervals, table, unit, top=PLOTTED_ITEMS, level=leaderboard.level)
+    return Picture("scores", "Scores and their intervals", caption + _cut(leaderboard), draw)
 
 
 def _hierarchy(leaderboard: Leaderboard) -> list[Part]:
@@ -157,14 +149,10 @@ def order_section(analysis: Analysis) -> list[Part]:
     if (leaderboard := analysis.leaderboard) is None:
         return []
     table, level, cut = leaderboard.table, leaderboard.level, _cut(leaderboard)
-    parts: list[Part] = [_method(leaderboard, analysis)]
+    parts: list[Part] = [_method(analysis)]
     if (table["rank_lower"] < table["rank_upper"]).any():
         caption = "Each line is about its own item, and is rough where scores are close."
-        parts.append(
-            Picture(
-                "ranks", "Likely ranks", caption + cut,
-                lambda ax: score_plots.ranks(table, ax, PLOTTED_ITEMS, level),
-            )
-        )  # fmt: skip
+        draw = partial(score_plots.ranks, table, top=PLOTTED_ITEMS, level=level)
+        parts.append(Picture("ranks", "Likely ranks", caption + cut, draw))
     gaps = [_gap_table(leaderboard)] if leaderboard.judged else []
     return [*parts, *_hierarchy(leaderboard), *gaps, *_contrasts(analysis.scores)]

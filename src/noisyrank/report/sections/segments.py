@@ -6,7 +6,7 @@ import pandas as pd
 
 from noisyrank.report import plots
 from noisyrank.report.analysis.analysis import Analysis
-from noisyrank.report.blocks import Listing, Part, Picture, amounts
+from noisyrank.report.blocks import Listing, Part, Picture, Words, amounts, named
 from noisyrank.report.wording import listed, name, names
 
 _MOST_TOLD = 4
@@ -37,9 +37,9 @@ def segment_section(analysis: Analysis) -> list[Part]:
         return []
     fits = tree.groups.values()
     columns = {
-        "Segment": [name(label) for label in tree.groups],
+        "Segment": named(tree.groups),
         "Rankings": amounts([fit.n for fit in fits]),
-        "Estimated order, best first": [listed(fit.consensus) for fit in fits],
+        "Estimated order, best first": Words(listed(fit.consensus) for fit in fits),
     }
     frame = pd.DataFrame(
         [(label, fit.n, " > ".join(fit.consensus)) for label, fit in tree.groups.items()],
@@ -54,8 +54,7 @@ def segment_section(analysis: Analysis) -> list[Part]:
         "These are the orders of Plackett-Luce, with no claim that any gap is real. "
         "`noisyrank fit --model plackett-luce` with --split-by gives intervals."
     )
-    text = {"Segment", "Estimated order, best first"}
     return [
         Picture("segments", "How the judges divide", caption, lambda ax: plots.tree(tree, ax)),
-        Listing("segments", "Each segment's order", remark, columns, text, frame),
+        Listing("segments", "Each segment's order", remark, columns, frame),
     ]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -11,10 +10,10 @@ import pandas as pd
 from noisyrank.choice.problem import ITEM
 from noisyrank.report.analysis.analysis import Analysis
 from noisyrank.report.analysis.budget import PLOTTED_ITEMS
-from noisyrank.report.blocks import Listing, Part, Picture, percents, rounded, spans
+from noisyrank.report.blocks import Listing, Part, Picture, estimated, named, percents, rounded
 from noisyrank.report.plots.score_plots import MOST_SERIES
 from noisyrank.report.plots.survey_plots import part_worths
-from noisyrank.report.sections.camps import _profile_table
+from noisyrank.report.sections.camps import profile_table
 from noisyrank.report.wording import name, series
 from noisyrank.results.group_scores import GroupScores
 
@@ -66,15 +65,13 @@ def _listing(scores: GroupScores, key: str, title: str, caption: str) -> list[Pa
         return []
     texts = {"Class": "component"} if scores.components else {}
     texts |= {"Term": "term", "Level": "level"} if "level" in table else {"Term": "term"}
-    columns = {heading: list(map(name, table[column])) for heading, column in texts.items()}
+    columns: dict[str, list[str]] = {heading: named(table[key]) for heading, key in texts.items()}
     if "share" in table:
         columns["Importance"] = percents(table["share"])
     else:
-        cells = rounded(table)
-        columns["Estimate"] = cells["estimate"]
-        columns[f"{scores.estimates.percent} interval"] = spans(cells["lower"], cells["upper"])
+        columns |= estimated(table, scores.estimates.percent)
     table = table if scores.components else table.drop(columns="component")
-    return [Listing(key.replace("_", "-"), title, caption, columns, set(texts), table)]
+    return [Listing(key.replace("_", "-"), title, caption, columns, table)]
 
 
 def survey_section(analysis: Analysis) -> list[Part]:
@@ -99,8 +96,5 @@ def survey_section(analysis: Analysis) -> list[Part]:
     )
     parts += _listing(scores, "willingness_to_pay", "Willingness to pay", caption)
     if scores.profile is not None:
-        table = _profile_table(scores.profile, scores.estimates.percent)
-        columns = {"Class" if key == "Camp" else key: cells for key, cells in table.columns.items()}
-        caption = table.caption.replace("camp", "class")
-        parts.append(replace(table, title="Who is in each class", caption=caption, columns=columns))
+        parts.append(profile_table(scores.profile, scores.estimates.percent, "class"))
     return parts

@@ -2,30 +2,21 @@
 
 from __future__ import annotations
 
-import pandas as pd
-
-from noisyrank.rankings.families.stagewise import Stagewise
 from noisyrank.report import plots
 from noisyrank.report.analysis.analysis import Analysis
 from noisyrank.report.analysis.budget import PLOTTED_ITEMS
-from noisyrank.report.blocks import Listing, Part, Picture
+from noisyrank.report.blocks import Listing, Part, Picture, Words, named
 from noisyrank.report.wording import name, series
+from noisyrank.results.fit_transfers import likeliest_seconds
 
-_MOST_TOLD, _MOST_SECONDS = 3, 3
-
-
-def _seconds(model: Stagewise) -> tuple[pd.Series, dict[str, pd.Series]]:
-    """Return the shares of first choices, commonest first, and each one's likeliest seconds."""
-    firsts = model.first_probabilities().sort_values(ascending=False, kind="stable")
-    table = model.transfer_probabilities()
-    return firsts, {i: table.loc[i].drop(i).nlargest(_MOST_SECONDS) for i in firsts.index}
+_MOST_TOLD = 3
 
 
 def transfer_finding(analysis: Analysis) -> str:
     """Return where the commonest first choices transfer."""
     if (model := analysis.transfers) is None:
         return ""
-    firsts, seconds = _seconds(model)
+    firsts, seconds = likeliest_seconds(model)
     (item, second, share), *others = (
         (name(item), name(seconds[item].index[0]), f"{seconds[item].iloc[0]:.0%}")
         for item in firsts.index[:_MOST_TOLD]
@@ -41,17 +32,16 @@ def transfer_section(analysis: Analysis) -> list[Part]:
     """Return the chance of each second choice after each first choice."""
     if (model := analysis.transfers) is None:
         return []
-    firsts, seconds = _seconds(model)
+    firsts, seconds = likeliest_seconds(model)
     columns = {
-        "First choice": [name(item) for item in firsts.index],
-        "Likeliest second choices": [
+        "First choice": named(firsts.index),
+        "Likeliest second choices": Words(
             ", ".join(f"{name(item)} {share:.0%}" for item, share in own.items())
             for own in seconds.values()
-        ],
+        ),
     }
     frame = model.transfer_probabilities().loc[firsts.index, firsts.index]
     frame = frame.rename_axis("first").reset_index(allow_duplicates=True)
-    text = {"First choice", "Likeliest second choices"}
     caption = "Of those who put the row's item first, the share expected to put each other second."
     picture = Picture(
         "transfers", "From first to second choice", caption, lambda ax: plots.transfers(model, ax)
@@ -60,5 +50,5 @@ def transfer_section(analysis: Analysis) -> list[Part]:
         f"These are estimates of the model {model.model}, without error bars. They are for people "
         "who name a second choice, and they are not a count by the rules of an election.",
         *[picture] * (len(firsts) <= PLOTTED_ITEMS),
-        Listing("transfers", "Where each first choice goes", "", columns, text, frame),
+        Listing("transfers", "Where each first choice goes", "", columns, frame),
     ]
