@@ -242,18 +242,19 @@ class GroupScores(ItemScores):
         names = ("items", "consensus", "standard_error", "reliable")
         return self._json(*names, **model, prior_sd=settings.prior_sd, **self._shared_figures())
 
+    def _tables(self) -> dict[str, Any]:
+        return self._json(*TABLES, scores=self._table)
+
     def to_dict(self) -> dict[str, Any]:
         """Return this group's entry in the JSON of ``noisyrank rank``."""
         ahead = None
         if self.fitted.replicates is not None and 0 < len(self._table) <= _AHEAD_IN_JSON:
             ahead = {name: row.dropna().to_dict() for name, row in self.chances_ahead().iterrows()}
         classes = zip(self.shares.to_dict("records"), self.components, strict=True)
-        return self._json(
+        return self._tables() | self._json(
             *("group", "clusters", "position_bias", "stability", "profile", "terms", "posterior"),
-            *TABLES,
-            scores=self._table,
             ahead=ahead,
-            components=[share | part._json(*TABLES, scores=part._table) for share, part in classes],
+            components=[share | part._tables() for share, part in classes],
             **{"tie_parameter": None, "cut_points": None} | self.rule.figures(self.estimates),
             **self._shared_figures(),
         )
