@@ -2,33 +2,40 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from scipy import linalg, special
 
 from noisyrank import parallel
 from noisyrank.choice.bradley_terry import BradleyTerry
 from noisyrank.choice.graph.pairs import Pairs
+from noisyrank.choice.problem import ITEM
 from noisyrank.choice.shrinkage import shrunk_scores
 from noisyrank.data.arrays import Array
 from noisyrank.data.comparisons import Comparisons
 from noisyrank.data.units import Units
 from noisyrank.inference.covariance import DENSE, DenseCovariance, covariance
+from noisyrank.inference.learning import learn
 from noisyrank.inference.maxima import maximum
+from noisyrank.inference.optimise import maximise
 from noisyrank.inference.problem import Maximum
 
 MOST_ITEMS = DENSE - 2
 _USUAL_SPREAD = 1.0  # of the scores, before any answer
+_RELEARNING = 1.5
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredAnswers:
-    """Some comparisons, and the fit that `rank` makes of them."""
+    """Some comparisons, and the fit that `rank` makes of them.
+
+    With an `earlier` belief about the same items, the fit is a quick draft that starts from it.
+    """
 
     data: Comparisons
+    earlier: ScoreBelief | None = None
 
     @cached_property
     def model(self) -> BradleyTerry:
@@ -36,15 +43,35 @@ class ScoredAnswers:
         return BradleyTerry(Pairs.of(self.data))
 
     @cached_property
+    def _codes(self) -> list[int]:
+        codes = {name: code for code, name in enumerate(self.data.items)}
+        return [codes[name] for name in self.model.pairs.items]
+
+    @cached_property
     def best(self) -> Maximum:
-        """The maximum, under a learned prior if it needs one."""
+        """The maximum, under a learned prior if it needs one. A draft's always has that prior."""
+        model, earlier = self.model, self.earlier
         with parallel.one_thread():
-            return maximum(self.model)
+            if earlier is None:
+                return maximum(model)
+            spread = replace(model.spread(ITEM), theta=np.log([earlier.spread]))
+            prior = model.prior(None).with_spreads([spread])
+            best = maximise(model, prior, model.layout.centred(earlier.mean[self._codes]))
+            return (
+                learn([best], draft=True)[0] if self.learned_from > earlier.learned_from else best
+            )
+
+    @property
+    def learned_from(self) -> float:
+        """The number of answers when the prior was learned. A draft waits until that has grown."""
+        earlier = self.earlier.learned_from if self.earlier else 0.0
+        return len(self.data) if len(self.data) >= _RELEARNING * earlier else earlier
 
     def scores(self) -> Array:
         """Return the score of each of the data's items; 0 for one that was never compared."""
-        scores = pd.Series(self.model.layout.centred(self.best.point), self.model.pairs.items)
-        return scores.reindex(self.data.items, fill_value=0.0).to_numpy()
+        scores = np.zeros(len(self.data.items))
+        scores[self._codes] = self.model.layout.centred(self.best.point)
+        return scores
 
 
 def _at_least(one: Array, other: Array) -> Array:
@@ -94,6 +121,8 @@ class ScoreBelief:
     matrix: Array
     planning: Array  # its variances, with the model's covariances: a sandwich's are too noisy
     freedom: float = np.inf
+    spread: float = _USUAL_SPREAD  # of the prior
+    learned_from: float = 0.0  # answers
 
     @classmethod
     def of(cls, size: int, fitted: ScoredAnswers | None, codes: Array) -> ScoreBelief:
@@ -108,7 +137,7 @@ class ScoreBelief:
         mean[codes], planning, known = x, matrix.copy(), np.ix_(codes, codes)
         planning[known], matrix[known], freedom = _posterior_covariance(model, x, spread, units)
         np.fill_diagonal(planning, np.diag(matrix))
-        return cls(mean, matrix, planning, freedom)
+        return cls(mean, matrix, planning, freedom, spread, fitted.learned_from)
 
     def gaps(self) -> tuple[Array, Array]:
         """Return the size of the gap between each two items, and its variance."""

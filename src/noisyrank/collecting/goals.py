@@ -57,7 +57,10 @@ class Goal:
             return np.abs(errors - errors.mean(axis=0)).max(axis=0)
         truths = truths[order]
         if self.name == ORDER:
-            return (truths - np.minimum.accumulate(truths)).max(axis=0)
+            lowest, most = truths[0], np.zeros(truths.shape[1])
+            for row in truths:  # several times as fast as `np.minimum.accumulate`
+                lowest, most = np.minimum(lowest, row), np.maximum(most, row - lowest)
+            return most
         return (truths[self.top :].max(axis=0) - truths[: self.top].min(axis=0)).clip(0)
 
     def weights(self, belief: ScoreBelief, truths: Array) -> Array:

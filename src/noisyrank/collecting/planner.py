@@ -58,7 +58,9 @@ class Evidence:
     cluster_by: tuple[str, ...]
 
     @classmethod
-    def of(cls, data: Comparisons, *, independent: bool = False) -> Evidence:
+    def of(
+        cls, data: Comparisons, earlier: ScoreBelief | None = None, *, independent: bool = False
+    ) -> Evidence:
         """Return the evidence of any comparisons, whose repeats may be known as `independent`."""
         size, n = len(data.items), whole(data.n_answers)
         left, right = (
@@ -70,9 +72,9 @@ class Evidence:
         if clusters is None:
             clusters = (data.judge,) if data.judge and data.units().clustered else ()
         sources = [data.cluster_codes(name) for name in (data.judge, *clusters) if name]
-        fitted = ScoredAnswers(data)
+        fitted = ScoredAnswers(data, earlier)
         if repeats := None if independent else find_repeats(fitted, sources):
-            fitted = ScoredAnswers(repeats.discounted)
+            fitted = ScoredAnswers(repeats.discounted, earlier)
         return cls(fitted, n, surplus, repeats, clusters)
 
     @property
@@ -115,8 +117,8 @@ class Planner:
         codes, scores = self._codes(pairs.items if pairs else ()), np.zeros(size)
         self._group = size + np.arange(size)
         with parallel.one_thread():
-            self._belief = ScoreBelief.of(size, fitted, codes)
-            self._truths = self._belief.draws(self._normals, self._rng)
+            self.belief = ScoreBelief.of(size, fitted, codes)
+            self._truths = self.belief.draws(self._normals, self._rng)
         if evidence:
             scores[self._codes(evidence.fitted.data.items)] = evidence.fitted.scores()
             self._group[codes] = evidence.pairs.component
@@ -128,7 +130,7 @@ class Planner:
             size=size,
             answer=tuple(self.names[code] for code in order[: len(codes)][: goal.top]),
             chance=float(right.sum() / (_DRAWS + 1)),
-            misordered=self._belief.misordered(order),
+            misordered=self.belief.misordered(order),
             new=size - len(codes),
             sets=int(pairs.component.max()) + 1 if pairs else 0,
             repeats=evidence.repeats if evidence else None,
@@ -158,10 +160,10 @@ class Planner:
             barred[pair] = True
         for left, right in pending:
             surplus[[left, right]] += 1, -1
-        weights = self._goal.weights(self._belief, self._truths)
+        weights = self._goal.weights(self.belief, self._truths)
         with parallel.one_thread():
             pairs = choose_pairs(
-                self._belief,
+                self.belief,
                 weights,
                 count,
                 self._group,

@@ -29,6 +29,7 @@ class Study:
         self._open: list[Pair] = []
         self._waiting: deque[Pair] = deque()
         self._file: AnswerLog | StudyFile | None = None
+        self._has_looked = False
 
     @contextlib.contextmanager
     def kept_in(self, path: PathLike) -> Iterator[None]:
@@ -58,11 +59,20 @@ class Study:
         """Return how far the study has come."""
         return self.planner.look(Evidence.of(self.comparisons()) if self.answers else None)
 
+    def _is_settled(self) -> bool:
+        """A draft of the fit is enough to choose pairs by, but only `rank`'s own ends a study."""
+        if self._has_looked and self.answers:
+            draft = Evidence.of(self.comparisons(), self.planner.belief)
+            if not self.planner.look(draft).done:
+                return False
+        self._has_looked = True
+        return self.look().done
+
     def plan_ahead(self, count: int) -> None:
         """Have so many questions ready, unless the goal is settled or the budget forbids it."""
         pending = [*self._open, *self._waiting]
         room = self.budget - len(self.answers) - len(pending)
-        if len(self._waiting) < count and room > 0 and not self.look().done:
+        if len(self._waiting) < count and room > 0 and not self._is_settled():
             size = int(min(max(self.planner.batch_size, count), room))
             self._waiting.extend(self.planner.batch(size, pending, self.skipped))
 

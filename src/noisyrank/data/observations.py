@@ -112,10 +112,12 @@ class Observations:
         weights = None if weights is None else _amounts("weight", weights, rows)
         if not (counts if weights is None else counts * weights).any():
             raise NoisyRankError("There are no observations with a count and weight above 0.")
-        table = pd.DataFrame(index=range(rows)) if metadata is None else pd.DataFrame(metadata)
+        if metadata is None:
+            table = pd.DataFrame(index=range(rows))
+        else:
+            table = pd.DataFrame(metadata).reset_index(drop=True).rename(columns=str)
         if len(table) != rows:
             raise NoisyRankError(f"There are {rows} rows but {len(table)} rows of metadata.")
-        table = table.reset_index(drop=True).rename(columns=str)
         refuse_values(judge, "The judge")
         return {
             "index": frozen(index),

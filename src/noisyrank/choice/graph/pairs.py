@@ -100,11 +100,11 @@ class Pairs:
     @cached_property
     def _partitions(self) -> tuple[Array, Array]:
         won, lost = (wins > 0 for wins in self.wins)
-        count, classes = csgraph.connected_components(self.graph(lost, won), connection="strong")
+        graph = self.graph(lost, won)
+        count, classes = csgraph.connected_components(graph, connection="strong")
         if count == 1:
             return classes.astype(np.int64), classes
-        met = won | lost
-        labels = csgraph.connected_components(self.graph(met, met), connection="strong")[1]
+        labels = csgraph.connected_components(graph, connection="weak")[1]
         _, earliest, sizes = np.unique(labels, return_index=True, return_counts=True)
         return np.argsort(np.lexsort((earliest, -sizes)))[labels], classes
 
