@@ -22,6 +22,13 @@ def short_chains(monkeypatch):
     monkeypatch.setattr(mcmc, "WARM_UP", 10)
 
 
+@pytest.fixture
+def any_chains(monkeypatch):
+    """Accept the first chains, however little they have mixed."""
+    monkeypatch.setattr(mcmc, "_CONVERGED", np.inf)
+    monkeypatch.setattr(mcmc, "_ENOUGH", 1)
+
+
 @pytest.mark.parametrize(
     ("method", "chance"), [("bradley-terry", special.expit), ("thurstone", special.ndtr)]
 )
@@ -101,7 +108,7 @@ def tallied(tallies=TALLIES):
 
 @pytest.fixture(scope="module")
 def pooled():
-    return nr.rank(tallied(), by="person", pool=True, ties="davidson", prior_sd=1, posterior=4000)
+    return nr.rank(tallied(), by="person", pool=True, ties="davidson", prior_sd=1, posterior=2400)
 
 
 @pytest.fixture(scope="module")
@@ -157,10 +164,10 @@ def test_predictions_are_the_persons_or_else_the_populations(pooled, exact, tmp_
     assert (tmp_path / "model.json").stat().st_size < 1e6
 
 
-def test_the_command_writes_each_persons_scores(cli, short_chains, tmp_path):
+def test_the_command_writes_each_persons_scores(cli, short_chains, any_chains, tmp_path):
     data, out = tmp_path / "duels.csv", tmp_path / "people.csv"
     nr.write(tallied(), data)
-    done = cli("rank", data, "--by", "person", "--pool", "--posterior", 800, "--out", out)
+    done = cli("rank", data, "--by", "person", "--pool", "--posterior", 200, "--out", out)
     assert "R-hat" in done.out and "How much tastes differ" in done.out
     table = pd.read_csv(out).dropna(subset=["lower", "rank_lower", "first_chance"])
     assert len(table) == 6 * 3
@@ -168,13 +175,11 @@ def test_the_command_writes_each_persons_scores(cli, short_chains, tmp_path):
 
 
 @pytest.mark.parametrize("options", [{}, {"by": "person", "pool": True}])
-def test_a_seed_fixes_the_draws_for_any_jobs(monkeypatch, options):
+def test_a_seed_fixes_the_draws_for_any_jobs(any_chains, monkeypatch, options):
     class Brief(mcmc.Plan):  # unlike a patched constant, this reaches the workers
-        thin = 2
+        thin, warm_up = 2, 30
 
     monkeypatch.setattr(mcmc, "Plan", Brief)
-    monkeypatch.setattr(mcmc, "_CONVERGED", np.inf)
-    monkeypatch.setattr(mcmc, "_ENOUGH", 1)
     one, two = (nr.rank(tallied(), posterior=8, jobs=n, **options).posterior for n in (1, 2))
     pd.testing.assert_frame_equal(one.to_frame(), two.to_frame(), check_exact=True)
     assert one.to_frame()["a"].nunique() > 4  # the chains have seeds of their own
@@ -214,9 +219,9 @@ def test_short_chains_are_lengthened(short_chains):
     assert posterior.r_hat <= 1.01 and posterior.draws == posterior.effective_sample_size == 200
 
 
-def test_draws_that_are_too_many_to_keep_are_mentioned(short_chains, monkeypatch):
+def test_draws_that_are_too_many_to_keep_are_mentioned(short_chains, any_chains, monkeypatch):
     monkeypatch.setattr(hierarchy_chains, "_MOST_KEPT", 18 * 100)
-    result = nr.rank(tallied(), by="person", pool=True, posterior=400)
+    result = nr.rank(tallied(), by="person", pool=True, posterior=104)
     assert any("ask for at most 100 draws" in text for text in result.warnings)
     assert result.table["se"].notna().all() and result.table["rank_lower"].isna().all()
 

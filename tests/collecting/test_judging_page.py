@@ -37,8 +37,14 @@ def study(tmp_path_factory):
         yield server, out
 
 
+@pytest.fixture(scope="module")
+def alone(browser):
+    """A page that runs scripts, for an item that is opened by itself."""
+    return browser.new_page()
+
+
 @pytest.mark.parametrize(("judge", "width"), [("mouse", 1280), ("keys", 320), ("plain", 390)])
-def test_a_judge_goes_through_texts_images_and_sounds(browser, study, judge, width):
+def test_a_judge_goes_through_texts_images_and_sounds(browser, alone, study, judge, width):
     server, out = study
     page = browser.new_page(
         viewport={"width": width, "height": 700}, java_script_enabled=judge != "plain"
@@ -68,10 +74,8 @@ def test_a_judge_goes_through_texts_images_and_sounds(browser, study, judge, wid
     assert page.title() == "Pair 1: Which is better?"
     give("Choose the first", "1")
     assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [900, 90]
-    alone = page.context.browser.new_page()
     alone.goto(page.evaluate("document.images[1].src"))
     assert alone.evaluate("document.documentElement.getAttribute('class')") is None
-    alone.close()
     give("Choose the second", "ArrowRight")
     page.go_back()
     assert page.title().startswith("Pair 3")

@@ -199,7 +199,12 @@ def test_a_judges_repeats_do_not_narrow_the_posterior_of_a_centre():
     assert again.estimates.se[0] == pytest.approx(once.estimates.se[0], rel=0.15)
 
 
-def test_a_seed_fixes_the_draws_for_any_jobs():
+def test_a_seed_fixes_the_draws_for_any_jobs(monkeypatch):
+    class Brief(Plan):  # unlike a patched constant, this reaches the workers
+        thin, warm_up = 5, 20
+
+    monkeypatch.setattr(mcmc, "Plan", Brief)
+    monkeypatch.setattr(mcmc, "_CONVERGED", np.inf)
     data = rankings(drawn("mallows", 4, 10, 0.5), 4)
     one, two, other = (
         nr.fit(data, "mallows", posterior=40, rng=seed, jobs=jobs).posterior.to_frame()

@@ -5,23 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from noisyrank import parallel
 from noisyrank.api.clustering import with_clusters
+from noisyrank.api.collecting import new_study
 from noisyrank.api.pairwise import stated_pairs
 from noisyrank.api.reading import as_data
 from noisyrank.choice.teams import as_line_ups
-from noisyrank.collecting.goals import Goal
-from noisyrank.collecting.planner import Evidence, Planner
+from noisyrank.collecting.planner import Evidence
 from noisyrank.collecting.results import Suggestions
 from noisyrank.data.arrays import Seed
-from noisyrank.data.observations import item_names
-from noisyrank.errors import (
-    NoisyRankError,
-    check_whole,
-    emit,
-    flag,
-    listing,
-)
+from noisyrank.errors import NoisyRankError, check_whole, emit, flag, listing
 from noisyrank.io.files import PathLike
 from noisyrank.io.item_list import listed_items
 
@@ -94,8 +86,8 @@ def suggest(
         raise NoisyRankError("Give the answers so far, or --items to start from, or both.")
     elif idle := [*reading.keys() - {"encoding"}, *(["cluster"] if cluster else [])]:
         raise NoisyRankError(f"{flag(min(idle))} is about the answers so far, and there are none.")
-    sought = Goal.checked(goal, top, margin, confidence, len(item_names(names)))
-    planner = Planner(tuple(names), sought, repeats, parallel.generator(rng))
+    sought = {"name": goal, "top": top, "margin": margin, "confidence": confidence}
+    planner = new_study(names, None, repeats, rng, **sought).planner
     standing = planner.look(evidence)
     batch = [(names[left], names[right]) for left, right in planner.batch(n)]
     if len(batch) < n:

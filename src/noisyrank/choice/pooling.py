@@ -13,23 +13,21 @@ from noisyrank.choice.graph.connectivity import diagnose
 from noisyrank.choice.graph.pairs import Pairs
 from noisyrank.choice.groups import Group, whole
 from noisyrank.choice.likelihood import ChoiceLikelihood
-from noisyrank.choice.options import Settings
 from noisyrank.data.arrays import Array, Seed, members
 from noisyrank.data.units import Units
 from noisyrank.errors import NoisyRankError
 from noisyrank.inference.covariance import DenseCovariance, unit_scores
 from noisyrank.inference.estimates import Estimates
 from noisyrank.inference.fit import Fitted, Uncertainty, proper
-from noisyrank.inference.hierarchy import Deviations, Hierarchy
+from noisyrank.inference.hierarchy import MOST_ENTRIES, Deviations
 from noisyrank.inference.hierarchy_chains import GROUP_DRAWS, sample_hierarchy
 from noisyrank.inference.learning import spread_intervals
-from noisyrank.inference.maxima import finite_maximum, maximum
+from noisyrank.inference.maxima import finite_maximum
 from noisyrank.inference.mcmc import Plan
 from noisyrank.inference.problem import Maximum
 from noisyrank.inference.resample import check_replicates, too_few
 from noisyrank.parallel import generator, seeds
 
-_MOST_ENTRIES = 2 * 10**7  # groups times parameters squared
 _FEW_GROUPS = 5
 
 
@@ -96,10 +94,10 @@ def _check_size(count: int, problem: FormulaProblem, plan: Plan | None) -> None:
             f"Too few judges: a posterior of how they differ needs {_FEW_GROUPS} at the least, "
             f"and there are {count}. Leave out --pool to score each alone."
         )
-    if count * size**2 > _MOST_ENTRIES:
+    if count * size**2 > MOST_ENTRIES:
         raise NoisyRankError(
             f"{count:,} groups with {size:,} parameters each are too many for --pool: the groups "
-            f"times the square of the parameters must be at most {_MOST_ENTRIES:,}. Use --prior-sd "
+            f"times the square of the parameters must be at most {MOST_ENTRIES:,}. Use --prior-sd "
             "instead."
         )
     if plan and not plan.affordable(7 * (problem.cost + 2 * count * size**2)):
@@ -107,15 +105,6 @@ def _check_size(count: int, problem: FormulaProblem, plan: Plan | None) -> None:
             "This posterior would take more than about half an hour. Ask for fewer draws, or use "
             "--pool without --posterior."
         )
-
-
-def _hierarchy(
-    problem: FormulaProblem, groups: Array, count: int, settings: Settings
-) -> tuple[Hierarchy, Any]:
-    """Return the model, and the terms whose population's mean needs the fallback prior."""
-    alone = finite_maximum(problem, problem.prior_for(settings))
-    likelihood = problem.likelihood.by_group(groups, count)
-    return Hierarchy(likelihood, problem.layout, alone.prior, _varying(problem)), alone.held
 
 
 def pool(binding: Binding, asked: Uncertainty, rng: Seed) -> Pool:
@@ -136,23 +125,17 @@ def pool(binding: Binding, asked: Uncertainty, rng: Seed) -> Pool:
     layout, warnings = problem.layout, too_few(asked.bootstrap)
     _check_size(len(names), problem, plan)
     check_replicates("--bootstrap", asked.bootstrap, len(names) * layout.size)
-    model, held = _hierarchy(problem, codes[table.rows], len(names), settings)
-    likelihood: Any = model.likelihood
-
-    def learned(model: Hierarchy) -> tuple[Deviations, Maximum]:
-        joint = Deviations(model, problem.sizes)
-        return joint, replace(maximum(joint, joint.prior), held=held)
-
-    joint, best = learned(model)
+    alone, unit = finite_maximum(problem, problem.prior_for(settings)), _varying(problem)
+    likelihood = problem.likelihood.by_group(codes[table.rows], len(names))
+    best = (joint := Deviations(alone, likelihood, unit)).learned()
     units: list[Any] = [None] * len(names)
     crossed = set(data.cluster_by or ()) - {settings.by}
     if crossed or weights is not None or data.n_answers < data.n:
         units = [data.take(part).units().over(table.index[part], len(table)) for part in rows]
     if any(group and group.robust for group in units):
         effect = _design_effect(best, likelihood, units)
-        joint, best = learned(
-            replace(model, likelihood=likelihood.reweighted(table.weights / effect))
-        )
+        joint = Deviations(alone, likelihood.reweighted(table.weights / effect), unit)
+        best = joint.learned()
         warnings.append(
             "Answers within a group are clustered or weighted. Pooling allows for that only "
             f"roughly, by dividing every count by their average design effect, {effect:.2f}."
@@ -161,7 +144,7 @@ def pool(binding: Binding, asked: Uncertainty, rng: Seed) -> Pool:
         warnings.append(f"The population's spread is poorly known from {len(names)} groups.")
     sampled = None
     if plan:
-        of_mean = replace(model.prior, spreads=best.prior.spreads[1:])
+        of_mean = replace(alone.prior, spreads=best.prior.spreads[1:])
         mode = best.point[: layout.size]
         start = mode, joint.by_group(best.point), float(np.exp(best.prior.theta[0]))
         model = replace(joint.model, prior=proper(problem, of_mean, mode))
@@ -175,10 +158,9 @@ def pool(binding: Binding, asked: Uncertainty, rng: Seed) -> Pool:
         return layout.centred(layout.centred(matrix).T)
 
     def estimates(values: Array, matrix: Array) -> Estimates:
-        errors = DenseCovariance.of(centred(matrix)) if sampled is None or sampled.mixed else None
-        return Estimates(layout, layout.centred(values), errors)
+        return Estimates(layout, layout.centred(values), DenseCovariance.of(centred(matrix)))
 
-    spreads = spread_intervals([best], asked.level)[1:] if model.prior.spreads else []
+    spreads = spread_intervals([best], asked.level)[1:] if alone.prior.spreads else []
     mean = Fitted(estimates(found.mean, found.mean_covariance), spreads=spreads).warned(*warnings)
     mean = mean.with_posterior(sampled, found.mean) if sampled else mean
     fits, groups = likelihood.evaluate(found.values)[0], []
@@ -192,7 +174,7 @@ def pool(binding: Binding, asked: Uncertainty, rng: Seed) -> Pool:
         if asked.bootstrap:
             draws = fitted.estimates.normal_draws(asked.bootstrap, generator(sources[g]))
             fitted = replace(fitted, replicates=draws)
-        elif sampled and sampled.mixed and GROUP_DRAWS in sampled.extras:
+        elif sampled and GROUP_DRAWS in sampled.extras:
             fitted = replace(fitted, replicates=sampled.extras[GROUP_DRAWS][0][:, g])
         elif not (asked.intervals or plan):
             fitted = replace(fitted, estimates=replace(fitted.estimates, covariance=None))

@@ -16,15 +16,15 @@ from noisyrank.choice.terms.random import Random
 from noisyrank.choice.terms.term import Term
 from noisyrank.data.arrays import Seed
 from noisyrank.inference.fit import Fitted, Task, Uncertainty, fit
-from noisyrank.inference.hierarchy import Deviations, Hierarchy
+from noisyrank.inference.hierarchy import MOST_ENTRIES, Deviations
 from noisyrank.inference.integration import PINNED, Integrated
-from noisyrank.inference.maxima import finite_maximum, maximum
+from noisyrank.inference.maxima import finite_maximum
 from noisyrank.inference.prior import Prior
 from noisyrank.inference.problem import Maximum
 
 _FEWEST_PEOPLE = 20
 _MANY_ANSWERS = 200  # from each person, with which Laplace's approximation needs no correction
-_MOST_DEVIATIONS, _MOST_PARAMETERS, _MOST_ENTRIES = 60, 300, 2e7
+_MOST_DEVIATIONS, _MOST_PARAMETERS = 60, 300
 _LAPLACE = (
     "The spreads are from Laplace's approximation, which understates them if each {column} has few "
     "answers. It is corrected only without --by and --posterior, for up to {deviations} effects "
@@ -73,17 +73,14 @@ def _laplace(problem: FormulaProblem, panel: Panel, sd: object) -> tuple[Maximum
     alone = finite_maximum(problem, Prior(prior.fixed + pins, spreads=others))
     answers = np.bincount(table.index, table.data.counts, len(table))
     likelihood = problem.likelihood.reweighted(answers).by_group(panel.codes[table.rows], count)
-    model = Hierarchy(likelihood, layout, alone.prior, layout.penalised / problem.sizes)
-    joint, terms = Deviations(model, problem.sizes), np.zeros(len(varies), dtype=int)
+    units, terms = layout.penalised / problem.sizes, np.zeros(len(varies), dtype=int)
     places = layout.size + np.arange(count * len(varies)).reshape(count, -1)
     spreads = []
     for number, spread in enumerate(problem.spreads):
         terms[columns := np.searchsorted(varies, spread.entries)] = number
-        unit = np.tile(model.unit[spread.entries], count)
+        unit = np.tile(units[spread.entries], count)
         spreads.append(replace(spread, entries=places[:, columns].ravel(), unit=unit))
-    fixed = np.append(alone.prior.fixed, np.zeros(places.size))
-    best = maximum(joint, Prior(fixed, spreads=(*spreads, *alone.prior.spreads)))
-    return replace(best, held=alone.held), terms
+    return Deviations(alone, likelihood, units).learned(spreads), terms
 
 
 def _spreads(people: People, problem: FormulaProblem) -> list[dict[str, object]]:
@@ -112,7 +109,7 @@ def mixed_logit(binding: Binding, asked: Uncertainty, rng: Seed) -> Varied | str
     problem, layout = group.problem, group.problem.layout
     assert isinstance(problem, FormulaProblem)
     large = layout.size > _MOST_PARAMETERS or layout.penalised.sum() > _MOST_DEVIATIONS
-    if settings.by or asked.plan or large or count * layout.size**2 > _MOST_ENTRIES:
+    if settings.by or asked.plan or large or count * layout.size**2 > MOST_ENTRIES:
         limits = {"deviations": _MOST_DEVIATIONS, "parameters": _MOST_PARAMETERS}
         return _LAPLACE.format(column=column, **limits)
     laplace, terms = _laplace(problem, panel, settings.prior_sd)

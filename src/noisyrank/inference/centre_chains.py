@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,6 +16,7 @@ from noisyrank.inference.mcmc import CHAINS, Plan, Sampled, converged
 from noisyrank.inference.prior import Prior
 from noisyrank.inference.problem import Problem
 
+PLACES = "place"  # among the extras of the result
 _SCOUTS, _COOLING, _SETTLING = 4, 40, 8  # the last two in iterations
 _GOOD = 10.0  # nats below the best scout
 
@@ -114,8 +116,8 @@ def _run_chain(
 
 def sample_centre(
     problem: CentredProblem, prior: Prior, start: Array, plan: Plan, rng: Seed, jobs: int
-) -> tuple[Sampled, Array]:
-    """Return draws of the parameters, and with each the place of every item in the centre."""
+) -> Sampled:
+    """Return draws of the parameters, with every item's place in the centre among the extras."""
 
     def run(plan: Plan) -> tuple[Sampled, Array]:
         origins = list(enumerate(parallel.seeds(rng, CHAINS)))
@@ -125,4 +127,5 @@ def sample_centre(
         watched = np.concatenate([places, values[:, :, None]], axis=2)
         return Sampled.of(plan, parameters, watched), plan.interleaved(places)
 
-    return converged(run, plan)
+    sampled, places = converged(run, plan)
+    return replace(sampled, extras={PLACES: (places, {})})

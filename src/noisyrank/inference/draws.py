@@ -126,7 +126,7 @@ def share_ahead(one: Array, other: Array) -> Array:
 
 def shares_ahead(draws: Array) -> Array:
     """Return `share_ahead` for every column of the draws against every other."""
-    return np.array([share_ahead(own[:, None], draws) for own in draws.T])
+    return np.array([share_ahead(column[:, None], draws) for column in draws.T])
 
 
 def rank_table(
@@ -149,8 +149,8 @@ def first_shares(draws: Array, component: Array) -> Array:
     """Return the share of the draws in which each item leads its component. Ties divide a draw."""
     shares = np.empty(len(component))
     for part in filter(len, members(component)):
-        own = np.nan_to_num(draws[:, part].round(_DECIMALS), nan=-np.inf, neginf=-np.inf)
-        leads = own == own.max(axis=1, keepdims=True)
+        values = np.nan_to_num(draws[:, part].round(_DECIMALS), nan=-np.inf, neginf=-np.inf)
+        leads = values == values.max(axis=1, keepdims=True)
         shares[part] = (leads / leads.sum(axis=1, keepdims=True)).mean(axis=0)
     return shares
 

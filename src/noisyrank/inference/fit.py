@@ -15,6 +15,7 @@ from noisyrank.data.arrays import Array, Seed
 from noisyrank.data.units import FEW_UNITS, Units
 from noisyrank.errors import NoisyRankError
 from noisyrank.inference import mcmc
+from noisyrank.inference.centre_chains import CentredProblem, sample_centre
 from noisyrank.inference.covariance import (
     SparseCovariance,
     covariance,
@@ -25,6 +26,7 @@ from noisyrank.inference.estimates import Estimates
 from noisyrank.inference.learning import effective_parameters, sensitivity, spread_intervals
 from noisyrank.inference.maxima import finite_maximum, maxima
 from noisyrank.inference.mcmc import Plan, Sampled
+from noisyrank.inference.optimise import maximise
 from noisyrank.inference.prior import USUAL_SD, Prior
 from noisyrank.inference.problem import Maximum, Problem
 from noisyrank.inference.resample import CHEAP, Resampler, check_replicates, replicate, too_few
@@ -68,11 +70,10 @@ class Fitted:
         return replace(self, warnings=tuple(dict.fromkeys([*self.warnings, *warnings])))
 
     def with_posterior(self, sampled: Sampled, means: Array | None = None) -> Fitted:
-        """Return the posterior means, with errors from the draws if their chains have mixed."""
-        draws = sampled.draws if sampled.mixed else None
+        """Return the posterior means, with errors from the draws."""
         means = sampled.draws.mean(axis=0) if means is None else means
-        estimates = replace(self.estimates, values=means, covariance=None, draws=draws)
-        fitted = replace(self, estimates=estimates, replicates=draws, sampled=sampled)
+        estimates = replace(self.estimates, values=means, covariance=None, draws=sampled.draws)
+        fitted = replace(self, estimates=estimates, replicates=sampled.draws, sampled=sampled)
         return fitted.warned(*sampled.warnings)
 
 
@@ -131,9 +132,8 @@ def at_maximum(best: Maximum, units: Units | None, asked: Uncertainty) -> Fitted
 
 
 def _check_posterior(problems: Sequence[Problem], plan: Plan) -> None:
-    mcmc.check_sampler()
     sizes = [problem.layout.size for problem in problems]
-    check_replicates("--posterior", plan.draws, sum(sizes))
+    mcmc.check_sampler(plan, sum(sizes))
     if not mcmc.fits_sampler(max(sizes), sum(problem.cost for problem in problems), plan):
         raise NoisyRankError(
             f"This model is too large for --posterior: it has {max(sizes):,} parameters, and the "
@@ -154,20 +154,31 @@ def proper(problem: Problem, prior: Prior, estimates: Array | float = 0.0) -> Pr
     return prior.made_proper(problem.sizes**2 / np.maximum(squares[terms], USUAL_SD**2))
 
 
-def _by_posterior(best: Maximum, units: Units | None, asked: Uncertainty, rng: Seed) -> Fitted:
-    """Sample at the learned spreads, and add the doubt about those to the draws."""
-    assert asked.plan is not None
+def sample_posterior(
+    best: Maximum, units: Units | None, plan: Plan, rng: Seed, jobs: int
+) -> tuple[Maximum, Sampled]:
+    """Return the mode under a proper prior, and draws by the sampler that suits the problem.
+
+    They are made at the learned spreads, and the doubt about those is added to them.
+    """
     problem, prior = best.problem, proper(best.problem, best.prior, best.point)
-    mode = at_maximum(finite_maximum(problem, prior, best.point), None, Uncertainty(False))
-    x = mode.estimates.values
-    sampled = mcmc.sample(problem, prior, x, units, asked.plan, rng, asked.jobs)
-    if prior.doubt is not None:
-        noise = parallel.generator(rng).standard_normal((len(sampled.draws), len(prior.doubt)))
-        shifts = (noise - noise.mean(axis=0)) @ sensitivity(x, prior, problem.solver(x, prior))
-        sampled = replace(sampled, draws=sampled.draws + problem.layout.centred(shifts.T).T)
-    fitted = replace(mode, estimates=replace(mode.estimates, level=asked.level))
-    fitted = fitted.with_posterior(sampled)
-    return replace(fitted, log_likelihood=float(problem.objective(fitted.estimates.values)[0]))
+    if isinstance(problem, CentredProblem):
+        return best, sample_centre(problem, prior, best.point, plan, rng, jobs)
+    mode = maximise(problem, prior, best.point)
+    x = problem.layout.centred(mode.point)
+    sampled = mcmc.sample(problem, prior, x, units, plan, rng, jobs)
+    if prior.doubt is None:
+        return mode, sampled
+    noise = parallel.generator(rng).standard_normal((len(sampled.draws), len(prior.doubt)))
+    shifts = (noise - noise.mean(axis=0)) @ sensitivity(x, prior, problem.solver(x, prior))
+    return mode, replace(sampled, draws=sampled.draws + problem.layout.centred(shifts.T).T)
+
+
+def _by_posterior(best: Maximum, units: Units | None, asked: Uncertainty, rng: Seed) -> Fitted:
+    assert asked.plan is not None
+    mode, sampled = sample_posterior(best, units, asked.plan, rng, asked.jobs)
+    fitted = at_maximum(mode, None, Uncertainty(False, level=asked.level)).with_posterior(sampled)
+    return replace(fitted, log_likelihood=float(best.problem.objective(fitted.estimates.values)[0]))
 
 
 def _is_shrunk(best: Maximum) -> bool:

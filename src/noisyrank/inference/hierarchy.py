@@ -6,6 +6,7 @@ share, and otherwise have the standard deviation s times the parameter's `unit`.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -14,11 +15,13 @@ import numpy as np
 from noisyrank.data.arrays import Array
 from noisyrank.inference.layout import Block, Layout
 from noisyrank.inference.learning import sensitivity
+from noisyrank.inference.maxima import maximum
 from noisyrank.inference.prior import Prior, Spread
 from noisyrank.inference.problem import Maximum, Problem
 from noisyrank.inference.solvers import Dense, Solver
 
 DEVIATION = "deviation"
+MOST_ENTRIES = 2 * 10**7  # groups times parameters squared
 
 
 class GroupedLikelihood(Protocol):
@@ -90,19 +93,22 @@ class Deviations(Problem):
 
     analytic = newton = True
 
-    def __init__(self, model: Hierarchy, sizes: Array) -> None:
-        self.model, self.weights = model, model.likelihood.weights
-        self._varies, count = np.flatnonzero(model.unit), model.likelihood.n_groups
+    def __init__(self, alone: Maximum, likelihood: GroupedLikelihood, unit: Array) -> None:
+        """`alone` is the finite maximum without deviations, whose prior becomes that of m."""
+        self.model = model = Hierarchy(likelihood, alone.problem.layout, alone.prior, unit)
+        self.weights, self._held_terms = likelihood.weights, alone.held
+        self._varies, count = np.flatnonzero(unit), likelihood.n_groups
         entries = np.broadcast_to("", count * len(self._varies))
         self.layout = Layout([*model.layout.blocks, Block(DEVIATION, entries)])  # type: ignore[arg-type]
-        self.sizes = np.append(sizes, np.tile(1 / model.unit[self._varies], count))
+        self.sizes = np.append(alone.problem.sizes, np.tile(1 / unit[self._varies], count))
 
-    @property
-    def prior(self) -> Prior:
-        """The prior of m, and a spread to learn for the deviations."""
+    def learned(self, spreads: Sequence[Spread] = ()) -> Maximum:
+        """Return the maximum, with these spreads of the deviations or else one for them all."""
         of_mean, extra = self.model.prior, self.layout.size - self.model.layout.size
-        spreads = self.spread(DEVIATION), *of_mean.spreads
-        return Prior(np.append(of_mean.fixed, np.zeros(extra)), spreads=spreads)
+        spreads = spreads or [replace(self.spread(DEVIATION), theta=np.zeros(1))]
+        fixed = np.append(of_mean.fixed, np.zeros(extra))
+        best = maximum(self, Prior(fixed, spreads=(*spreads, *of_mean.spreads)))
+        return replace(best, held=self._held_terms)
 
     def by_group(self, x: Array) -> Array:
         """Return each group's parameters, ``m + d[g]``, as a row."""
@@ -113,10 +119,6 @@ class Deviations(Problem):
 
     def logs(self, x: Array) -> Array:
         return self.model.likelihood.evaluate(self.by_group(x))[0]
-
-    def spread(self, term: str) -> Spread:
-        found = super().spread(term)
-        return replace(found, theta=np.zeros(1)) if term == DEVIATION else found
 
     def _gathered(self, gradients: Array) -> Array:
         return np.append(gradients.sum(axis=0), gradients[:, self._varies])

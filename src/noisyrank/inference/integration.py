@@ -83,11 +83,6 @@ class Integrated(Problem):
         count = max(count, _ROUGH_DRAWS, 4 * len(self._varies))
         self._normals, self._last = even_normals(len(self.weights), count, len(self._varies)), None
 
-    def _moved(self, mean: Array, deviations: Array) -> Array:
-        values = np.tile(mean, (len(deviations), 1))
-        values[:, self._varies] += deviations
-        return values
-
     def _sample(self, x: Array) -> _Sample:
         if self._last is not None and np.allclose(x, self._last.point, 1e-12, 1e-12):
             return self._last
@@ -103,7 +98,7 @@ class Integrated(Problem):
         deviations = self._modes.reshape(groups, 1, axes) + self._normals @ roots.mT
         logs, slopes = np.empty((groups, count)), np.empty((groups, count, self.layout.size))
         for r in range(count):
-            values = self._moved(mean, deviations[:, r])
+            values = self.joint.by_group(np.append(mean, deviations[:, r]))
             logs[:, r], slopes[:, r, : self._size] = self.model.likelihood.evaluate(values)
         squares = (deviations / sds) ** 2
         slopes[:, :, self._size :] = (squares - 1) @ self._terms
@@ -122,7 +117,7 @@ class Integrated(Problem):
         total = np.zeros((self._size, self._size))
         for share in shares.T:
             drawn = deviations[np.arange(groups), (totals < share[:, None]).sum(axis=1)]
-            each = self.model.likelihood.information(self._moved(mean, drawn))
+            each = self.model.likelihood.information(self.joint.by_group(np.append(mean, drawn)))
             total += np.tensordot(self.weights, each, 1)
         return total / count
 
@@ -140,9 +135,8 @@ class Integrated(Problem):
     def information(self, x: Array) -> Array:
         """The information if the deviations were seen, less the scores' variance (Louis 1982)."""
         sample, size, scores = self._sample(x), self._size, self.scores(x)
-        gaps = (sample.slopes - scores[:, None]) * np.sqrt(sample.chances.T * self.weights).T[
-            ..., None
-        ]
+        shares = sample.chances * self.weights[:, None]
+        gaps = (sample.slopes - scores[:, None]) * np.sqrt(shares)[..., None]
         matrix = -np.tensordot(gaps, gaps, ((0, 1), (0, 1)))
         matrix[:size, :size] += sample.curvature
         squares = self.weights @ (scores[:, size:] + self._terms.sum(axis=0))
@@ -165,10 +159,8 @@ class Integrated(Problem):
         affordable = min(
             _MOST_NANOSECONDS / self.joint.cost, _MOST_CELLS / len(self.weights) / self.layout.size
         )
-        x, most = (
-            self._start,
-            int(min(affordable, _MOST_DRAWS, _DRAWS_PER_AXIS * len(self._varies))),
-        )
+        x = self._start
+        most = int(min(affordable, _MOST_DRAWS, _DRAWS_PER_AXIS * len(self._varies)))
         for count, enough in ((most // 4, _NEAR), (most, _SETTLED)):
             self._draw(count)
             length, before = 1.0, np.inf

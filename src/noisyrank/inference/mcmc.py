@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import importlib.util
 import math
 import time
 import warnings
@@ -211,15 +212,14 @@ def _nuts_chain(
     return trace.posterior["z"].values[0], int(trace.sample_stats["diverging"].values.sum())
 
 
-def check_sampler() -> None:
-    """Refuse a posterior at once if the library that samples it is not installed."""
-    from importlib.util import find_spec
-
-    if find_spec("nutpie") is None:
+def check_sampler(plan: Plan, size: int) -> None:
+    """Refuse at once if the sampler is not installed, or the draws of so many numbers won't fit."""
+    if importlib.util.find_spec("nutpie") is None:
         raise NoisyRankError(
             "--posterior needs the sampler nutpie. Install noisyrank with its 'posterior' extra: "
             "in a clone, `pip install '.[posterior]'`."
         )
+    check_replicates("--posterior", plan.draws, size)
 
 
 def _path_cost(size: int, cost: float) -> float:

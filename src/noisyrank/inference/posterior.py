@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ def rank_shares(values: Array, items: Sequence[str], component: Array) -> pd.Dat
     if not 0 < len(items) <= _MOST_RANKED:
         return None
     ranks = rank_ranges(values, component)[0]
-    shares = [np.bincount(own - 1, minlength=len(items)) / len(own) for own in ranks.T]
+    shares = [np.bincount(drawn - 1, minlength=len(items)) / len(drawn) for drawn in ranks.T]
     return pd.DataFrame(np.array(shares), index=list(items), columns=range(1, len(items) + 1))
 
 
@@ -75,28 +75,24 @@ class Posterior(Result):
         figures = len(sampled.draws), sampled.r_hat, sampled.effective_size, sampled.mixed
         return cls(*figures, prior_sd, table, shares, same, sampled.warnings, variables)
 
-    @classmethod
-    def of_groups(cls, parts: dict[Any, Posterior], table: pd.DataFrame) -> Posterior:
+    @staticmethod
+    def of_groups(parts: dict[Any, Posterior], table: pd.DataFrame) -> Posterior:
         """Return separate groups' posteriors as one, with the worst of their diagnostics."""
-        own = list(parts.values())
-        worst = max(p.r_hat for p in own), min(p.effective_sample_size for p in own)
-        draws, names = zip(*(part._variables["value"] for part in own), strict=True)
+        each = list(parts.values())
+        draws = np.hstack([part._variables["value"][0] for part in each])
         labels = [
             f"{group}: {name}"
-            for group, n in zip(parts, names, strict=True)
-            for name in n["parameter"]
+            for group, part in parts.items()
+            for name in part._variables["value"][1]["parameter"]
         ]
-        variables = {"value": (np.hstack(draws), {"parameter": labels})}
-        return cls(
-            own[0].draws,
-            *worst,
-            all(p.mixed for p in own),
-            own[0].prior_sd,
-            table,
-            None,
-            None,
-            (),
-            variables,
+        return replace(
+            max(each, key=lambda part: part.r_hat),
+            effective_sample_size=min(part.effective_sample_size for part in each),
+            estimates=table,
+            rank_probabilities=None,
+            consensus_probability=None,
+            warnings=(),
+            _variables={"value": (draws, {"parameter": labels})},
         )
 
     def _by_chain(self, values: Array) -> Array:
@@ -127,7 +123,7 @@ class Posterior(Result):
         ]
         if "rank" in self._variables:
             ranks, labels = self._variables["rank"]
-            parts.append(pd.DataFrame(ranks, columns=[f"rank[{own}]" for own in labels["item"]]))
+            parts.append(pd.DataFrame(ranks, columns=[f"rank[{item}]" for item in labels["item"]]))
         return (
             pd.concat(parts, axis=1).iloc[np.argsort(chain, kind="stable")].reset_index(drop=True)
         )

@@ -8,15 +8,13 @@ import numpy as np
 from noisyrank import parallel
 from noisyrank.data.arrays import Array, Seed
 from noisyrank.errors import NoisyRankError, listing
-from noisyrank.inference.centre_chains import sample_centre
+from noisyrank.inference.centre_chains import PLACES
 from noisyrank.inference.covariance import DENSE
-from noisyrank.inference.fit import Task
+from noisyrank.inference.fit import Task, sample_posterior
 from noisyrank.inference.layout import Layout
-from noisyrank.inference.mcmc import Plan, Sampled, check_sampler, fits_sampler, sample
-from noisyrank.inference.optimise import maximise
+from noisyrank.inference.mcmc import Plan, Sampled, check_sampler, fits_sampler
 from noisyrank.inference.prior import Prior
 from noisyrank.inference.problem import Maximum
-from noisyrank.inference.resample import check_replicates
 from noisyrank.inference.runaway import FAINT_SD
 from noisyrank.rankings import effort
 from noisyrank.rankings.centre_doubt import design_effect
@@ -58,21 +56,15 @@ def _obstacle(model: Distribution, data: Rows, components: int, plan: Plan) -> s
         return None if fits_sampler(size, cost, plan) else slow
     if components > 1:
         return "the centres of a mixture's components are not sampled"
-    return (
-        None
-        if plan.affordable(with_free_centre(model, data).iteration_cost(plan.iterations))
-        else slow
-    )
+    cost = with_free_centre(model, data).iteration_cost(plan.iterations)
+    return None if plan.affordable(cost) else slow
 
 
 def _single(task: Task) -> tuple[Any, int]:
     """Return the problem of one component, and the number of components."""
-    problem = task.problem
-    return (
-        (problem.single, len(problem.parts))
-        if isinstance(problem, RankingMixture)
-        else (problem, 1)
-    )
+    if isinstance(task.problem, RankingMixture):
+        return task.problem.single, len(task.problem.parts)
+    return task.problem, 1
 
 
 def check_posterior(task: Task, plan: Plan) -> None:
@@ -86,16 +78,18 @@ def check_posterior(task: Task, plan: Plan) -> None:
         able = [other.model for other in others if not _obstacle(other, data, count, plan)]
         remedy = f"These models would work: {', '.join(able)}." if able else "No model would work."
         raise NoisyRankError(f"--posterior can't sample {model.model}: {reason}. {remedy}")
-    check_sampler()
-    check_replicates("--posterior", plan.draws, count * model.layout.size + data.size)
+    check_sampler(plan, count * model.layout.size + data.size)
 
 
 def _places(model: Distribution, draws: Array) -> Array:
     return np.array([model.at(x).consensus_codes()[0].argsort() for x in draws])
 
 
-def _consensus_places(model: Distribution, draws: Array, jobs: int) -> Array | None:
+def _consensus_places(model: Distribution, sampled: Sampled, jobs: int) -> Array | None:
     """Return each item's place in the consensus of each draw, unless that is slow."""
+    if PLACES in sampled.extras:
+        return sampled.extras[PLACES][0]
+    draws = sampled.draws
     if all(block.scores for block in model.layout.blocks):
         return (-draws).argsort(axis=1).argsort(axis=1)
     if len(draws) * model._marginals_cost() > _ORDER_WORK:
@@ -125,18 +119,15 @@ def draw_posterior(
     """
     model, sd, layout = fitted(best), sd or FAINT_SD, best.problem.layout
     prior = Prior(np.where(task.prior.precision > 0, best.prior.precision, sd**-2.0))
-    places: Array | None
+    start = replace(best, prior=prior)
     if isinstance(model, Centred):
         assert task.units is not None
         rows, layout = _single(task)[0].data, model._layout_by_place()
         independent = rows.with_weights(rows.weights / design_effect(rows, task.units))
-        free = with_free_centre(model, independent.live())
-        sampled, places = sample_centre(free, prior, model.vector, plan, rng, jobs)
-    else:
-        mode = layout.centred(maximise(best.problem, prior, best.point).point)
-        sampled = sample(best.problem, prior, mode, task.units, plan, rng, jobs)
-        places = _consensus_places(model, sampled.draws, jobs) if sampled.mixed else None
-    remarks = [*sampled.warnings, *_prior_warnings(layout, sampled.draws, prior, sd)]
-    if sampled.mixed and places is None:
-        remarks.append(_UNORDERED)
-    return Drawn(replace(sampled, warnings=tuple(remarks)), layout, places, sd)
+        start = replace(start, problem=with_free_centre(model, independent.live()))
+    sampled = sample_posterior(start, task.units, plan, rng, jobs)[1]
+    warnings = _prior_warnings(layout, sampled.draws, prior, sd)
+    places = _consensus_places(model, sampled, jobs)
+    if places is None:
+        warnings.append(_UNORDERED)
+    return Drawn(replace(sampled, warnings=tuple(warnings)), layout, places, sd)
