@@ -70,14 +70,21 @@ def test_the_shares_of_a_mixed_logit_are_an_integral(survey, tmp_path):
     check(result, joint, shares)
 
 
+@pytest.fixture(scope="module")
+def halves(survey):
+    """The early sets, the late ones, and their prediction if all people are alike."""
+    early, late = survey.filter("set<=8"), survey.filter("set>8")
+    return early, late, nr.rank(early, formula=FORMULA).predict(late)
+
+
 @pytest.mark.parametrize(
     "options",
     [{"components": 2}, {"pool": True}, {"formula": f"{FORMULA} + random(price, person)"}],
 )
-def test_people_that_the_model_knows_are_predicted_better(survey, options):
-    early, late = survey.filter("set<=8"), survey.filter("set>8")
+def test_people_that_the_model_knows_are_predicted_better(halves, options):
+    early, late, alike = halves
     result = nr.rank(early, **{"formula": FORMULA} | options)
-    alike, known = nr.rank(early, formula=FORMULA).predict(late), result.predict(late)
+    known = result.predict(late)
     assert known.log_likelihood > alike.log_likelihood + 10
     assert known.hit_rate > alike.hit_rate
     for table in (known.table, result.predict(PRODUCTS).table):

@@ -57,6 +57,7 @@ def test_the_spread_has_the_highest_evidence(seed, options):
 def test_iterative_solves_learn_the_same_spread(monkeypatch):
     frame = random_duels(0, 150)
     monkeypatch.setattr(FormulaProblem, "formed", 5)
+    monkeypatch.setattr("noisyrank.inference.solvers._PROBED", 12 * 20)  # as for 300 items
     found = nr.rank(frame, formula="random(item)").spreads["sd"][0]
     assert found == pytest.approx(dense_fit(frame)[0], rel=0.02)
 

@@ -1,5 +1,6 @@
 """One contract for every rule in the registry."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -16,6 +17,7 @@ FORMS = [(name, ties) for name, method in RULES.items() for ties in method.duels
 OF_SETS = [name for name, method in RULES.items() if method.sets]
 
 
+@functools.cache
 def league(name, n=240):
     """Return matches with what the method reads: grades, or else scores."""
     rng = np.random.default_rng(1)
@@ -95,10 +97,11 @@ def test_a_saved_model_predicts_the_same(name, ties, tmp_path):
     nr.save(result, tmp_path / "model.json")
     loaded = nr.load(tmp_path / "model.json")
     assert loaded.to_dict() == result.to_dict()
-    assert loaded.predict(table).to_dict() == result.predict(table).to_dict()
+    predicted = result.predict(table)
+    assert loaded.predict(table).to_dict() == predicted.to_dict()
     questions = table[["model_a", "model_b", "half"]]
     assert loaded.predict(questions).table["probability"].tolist() == pytest.approx(
-        result.predict(table).table["probability"].tolist()
+        predicted.table["probability"].tolist()
     )
 
 

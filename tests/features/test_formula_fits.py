@@ -45,9 +45,10 @@ def rankings(table, kind="complete"):
     return nr.Rankings.from_ranks(ranks, metadata=table.drop(columns=ITEMS), unranked=unranked)
 
 
-def agrees(order, ranks, below):
-    ranks = ranks.fillna(9) if below else ranks
-    return ranks[list(order)].dropna().is_monotonic_increasing
+def agreeing(ranks, below):
+    """Return the orders that a row of ranks allows."""
+    known = (ranks.fillna(9) if below else ranks.dropna()).to_dict()
+    return [o for o in ORDERS if (seen := [known[i] for i in o if i in known]) == sorted(seen)]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +76,7 @@ def test_the_likelihood_and_its_derivatives_agree_with_enumeration(model, kind):
         source = nearest[
             np.argsort(problem.features[:, 0] * problem.design.mixing[0, 0]).argsort()[row]
         ]
-        possible = [o for o in ORDERS if agrees(o, ranks.iloc[source], kind == "top")]
+        possible = agreeing(ranks.iloc[source], kind == "top")
         total += special.logsumexp(member.logpmf(possible))
     value, gradient = problem.objective(x)
     assert value == pytest.approx(total, abs=1e-6)

@@ -1,3 +1,4 @@
+import functools
 import itertools
 
 import numpy as np
@@ -6,10 +7,11 @@ import pytest
 import noisyrank as nr
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def random_case():
     """Seeded tableaux, and the rows that win each tableau under every order of the constraints."""
 
+    @functools.cache
     def make(seed):
         rng = np.random.default_rng(seed)
         n, n_tableaux, size = rng.integers(2, 7), rng.integers(1, 5), rng.integers(2, 5)
@@ -24,12 +26,14 @@ def random_case():
         chosen = np.where(
             rng.random(n_tableaux) < 0.25, rng.integers(size, size=n_tableaux), ranked
         )
-        table = {
-            "input": np.repeat(range(n_tableaux), size),
-            "candidate": np.tile(range(size), n_tableaux),
-            "frequency": np.eye(size)[chosen].ravel(),
-        }
-        columns = {str(c): marks[..., c].ravel() for c in range(n)}
-        return nr.Tableaux.from_frame(table | columns), marks, chosen, outcomes
+        tableaux = nr.Tableaux.build(
+            constraints=list(map(str, range(n))),
+            inputs=list(map(str, range(n_tableaux))),
+            sizes=[size] * n_tableaux,
+            candidates=list(map(str, range(size))) * n_tableaux,
+            marks=marks.reshape(-1, n),
+            frequencies=np.eye(size)[chosen].ravel(),
+        )
+        return tableaux, marks, chosen, outcomes
 
     return make

@@ -13,9 +13,15 @@ NOISELESS = {"noise": 0, "plasticity_noise": 0, "stages": 1, "replications": 1}
 
 def one_error(correct, wrong, weights, **options):
     """A grammar of one tableau, in which only the first candidate is ever heard."""
-    marks = {f"C{c + 1}": pair for c, pair in enumerate(zip(correct, wrong, strict=True))}
-    table = {"input": "in", "candidate": ["right", "wrong"], "frequency": [1, 0], **marks}
-    return Grammar(nr.Tableaux.from_frame(table), weights, **options)
+    tableaux = nr.Tableaux.build(
+        constraints=[f"C{c + 1}" for c in range(len(correct))],
+        inputs=["in"],
+        sizes=[2],
+        candidates=["right", "wrong"],
+        marks=[correct, wrong],
+        frequencies=[1, 0],
+    )
+    return Grammar(tableaux, weights, **options)
 
 
 def test_single_updates_are_those_of_praat(shared):
@@ -31,8 +37,8 @@ def test_single_updates_are_those_of_praat(shared):
         )  # fmt: skip
         options = {"rule": rule, "plasticity": rows.plasticity.iloc[0], **NOISELESS}
         seeds = range(40 if rule == "Symmetric one" else 1)
-        paths = (learn(grammar, rng=seed, **options).path.iloc[-1] for seed in seeds)
-        found = any(np.allclose(after, rows.after, rtol=0, atol=1e-9) for after in paths)
+        paths = ([*learn(grammar, rng=seed, **options).weights.values()] for seed in seeds)
+        found = any(np.allclose(after, rows.after.to_numpy(), rtol=0, atol=1e-9) for after in paths)
         assert found, (case, strategy, rule)
         checked += 1
     assert checked == 252 - 3 * 6 * 2
@@ -63,7 +69,7 @@ def test_noisy_learning_matches_praat_on_average(tmp_path, strategy, rule):
         learner = start.copy()
         call([learner, heard], "Learn", 2.0, rule, 0.02, 400, 0.5, 2, 0.1, True, 1)
         theirs.append([call(learner, "Get ranking value", c) for c in (1, 2, 3, 4)])
-        ours.append(learn(grammar, rng=seed, draws=1, **options).path.iloc[-1])
+        ours.append([*learn(grammar, rng=seed, draws=1, **options).weights.values()])
     error = np.sqrt((np.var(theirs, axis=0) + np.var(ours, axis=0)) / 25)
     assert (np.abs(np.mean(theirs, axis=0) - np.mean(ours, axis=0)) <= 4.5 * error + 1e-9).all()
 

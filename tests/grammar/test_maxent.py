@@ -123,6 +123,12 @@ def test_answers_that_go_together_are_found(tmp_path, cli, sd, found):
     assert (result.cluster_by, result.standard_errors) == (found, named["standard_errors"])
 
 
+def test_a_bootstrap_under_a_prior_doubts_a_weight_that_nothing_speaks_against():
+    """Every resample of these data is the same, so resampling would show no error at all."""
+    result = fit(tableaux_of(np.array([[[0], [1]]]), [[9, 0]]), prior_sd=2, bootstrap=2000)
+    assert result.fitted.replicates.std() == pytest.approx(result.standard_errors["C0"], rel=0.1)
+
+
 def test_a_bound_can_make_the_maximum_finite():
     result = fit(tableaux_of(np.array([[[1], [0]]]), [[9, 0]]), nonnegative=True)
     assert (result.weights, result.prior_sd) == ({"C0": 0}, None)

@@ -70,10 +70,8 @@ def test_errors_are_those_of_logistic_regression(duels, cluster):
 
 def test_a_prior_and_a_bootstrap_are_the_same_in_each(duels):
     first, *others = three_fits(duels, prior_sd=0.1, reference="a", bootstrap=200, contrast=[*"bc"])
-    assert (
-        scores_of(first)["score"].max()
-        < 0.9 * scores_of(three_fits(duels, reference="a")[0])["score"].max()
-    )
+    free = nr.rank(duels[["winner", "loser"]], reference="a").group()
+    assert scores_of(first)["score"].max() < 0.9 * scores_of(free)["score"].max()
     for fit in others:
         assert_allclose(scores_of(fit).astype(float), scores_of(first).astype(float), atol=1e-5)
         chances = (own.differences["chance_ahead"][0] for own in (fit, first))

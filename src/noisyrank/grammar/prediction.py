@@ -158,8 +158,9 @@ def _probabilities(grammar: Grammar, noise: float, draws: int, rng: Seed) -> Arr
 
 def listed_forms(tableaux: Tableaux, chosen: Array) -> str:
     """Return the first few of some overt forms, each after its input."""
-    forms = tableaux.forms()[chosen]
-    return listing(forms["input"] + " -> " + forms["candidate"], 5)
+    rows = tableaux.form_starts[:-1][chosen]
+    inputs, outputs, owner = tableaux.inputs, tableaux.candidates, tableaux.tableau_of
+    return listing((f"{inputs[owner[row]]} -> {outputs[row]}" for row in rows), 5)
 
 
 def predicted_fields(
