@@ -10,7 +10,10 @@ from statsmodels.tools.numdiff import approx_fprime, approx_hess
 import noisyrank as nr
 from noisyrank.choice.bradley_terry import BradleyTerry
 from noisyrank.choice.formula_problem import FormulaProblem
+from noisyrank.choice.graph.pairs import Pairs
 from noisyrank.inference import covariance, selected
+from noisyrank.inference.maxima import maximum
+from noisyrank.inference.optimise import maximise
 from noisyrank.results import score_table
 
 
@@ -179,6 +182,20 @@ def test_counts_of_very_different_sizes(wins):
     gaps = [result.difference(*pair) for pair in ("ab", "bc", "cd")]
     assert_allclose([gap.estimate for gap in gaps], np.log([1e12, 1 / 2, 1 / 3]), atol=1e-6)
     assert gaps[1].se == pytest.approx(np.sqrt(1.5), rel=1e-5)
+
+
+@pytest.mark.parametrize(("n", "settled"), [(2000, {True}), (30, {True, False})])
+@pytest.mark.parametrize("bias", [False, True])
+def test_a_sample_is_refitted_to_its_own_maximum(tournament, n, settled, bias):
+    data, rng, seen = tournament(5, n, ties=0.2)[1], np.random.default_rng(0), set()
+    whole = BradleyTerry(Pairs.of(data, sided=bias), biased=bias)
+    start, prior = maximum(whole).point, whole.prior(None)
+    for _ in range(20):
+        sample = whole.reweighted(1.0 * rng.poisson(whole.weights))
+        seen.add((found := sample.search(prior, start, rng)) is not None)
+        if found:
+            assert_allclose(found.point, maximise(sample, prior).point, atol=1e-7)
+    assert seen == settled
 
 
 def test_no_interval_has_zero_width(wins):

@@ -17,6 +17,7 @@ from noisyrank.choice.rules.logistic import Logistic
 from noisyrank.choice.rules.rule import DuelRule
 from noisyrank.data.arrays import Array, Seed
 from noisyrank.data.units import Units
+from noisyrank.inference.covariance import invert
 from noisyrank.inference.layout import Block, Layout
 from noisyrank.inference.prior import Prior
 from noisyrank.inference.problem import Maximum, Product
@@ -37,6 +38,8 @@ class BradleyTerry(ScoreProblem):
     pairs: Pairs
     rule: DuelRule = Logistic()
     formed = 300
+    _whole: BradleyTerry | None = None  # the data that these are a sample of
+    _last_inverse: tuple[bytes, Array] | None = None
 
     def __init__(self, pairs: Pairs, *, biased: bool = False) -> None:
         self._biased, self.quasi = bool(biased), bool(pairs.tallies[:, 2].any())
@@ -52,7 +55,28 @@ class BradleyTerry(ScoreProblem):
     def reweighted(self, weights: Array) -> Self:
         other, pairs = copy.copy(self), self.pairs.with_tallies(weights.reshape(-1, 3))
         other._bind(pairs, pairs.component is not self.pairs.component)
+        other._whole, other._last_inverse = self._whole or self, None
         return other
+
+    def _inverse(self, x: Array) -> Array:
+        """Return the inverse of the information. Every sample asks for it at the same point."""
+        if (last := self._last_inverse) is None or last[0] != x.tobytes():
+            inverse, blind = invert(self.information(x), self.layout, analytic=True)
+            known = 1.0 if blind is None else np.nan  # with which no sample settles
+            self._last_inverse = last = x.tobytes(), np.ascontiguousarray(known * inverse)
+        return last[1]
+
+    def search(self, prior: Prior, start: Array | None, rng: Seed) -> Maximum | None:
+        """Refit a sample with the information of all the data, if that is near enough its own."""
+        whole = self._whole
+        if start is None or whole is None or whole.layout is not self.layout:
+            return None
+        if len(start) > self.formed or prior.precision.any() or self.unbounded():
+            return None
+        x, cells = start.copy(), (self.pairs.first, self.pairs.second, self.pairs.tallies)
+        if not paired.settle(*cells, self._biased, whole._inverse(start), x):
+            return None
+        return Maximum(x, self.objective(x)[0], True, self, prior)
 
     def _derivatives(self, x: Array) -> tuple[float, Array, Array, Array]:
         """Return all that the kernel gives. Newton's method asks twice for each point."""

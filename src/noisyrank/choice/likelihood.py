@@ -14,7 +14,7 @@ from noisyrank.choice.formula.alternatives import Batch
 from noisyrank.choice.rules.rule import Rule
 from noisyrank.data.arrays import Array
 from noisyrank.numerics.compiled import kernel
-from noisyrank.numerics.matrices import block_diagonal
+from noisyrank.numerics.matrices import block_diagonal, run_sums
 
 
 @kernel
@@ -180,8 +180,7 @@ class ChoiceLikelihood:
 
     def by_observation(self, values: Array) -> sparse.csr_array:
         """Return the matrix that sums each observation's predictors, weighted by `values`."""
-        starts = np.searchsorted(self.owners, np.arange(len(self.weights) + 1))
-        return sparse.csr_array((values, np.arange(len(values)), starts))
+        return run_sums(values, np.searchsorted(self.owners, np.arange(len(self.weights) + 1)))
 
     def scores(self, x: Array) -> sparse.csr_array:
         """Return the gradient of each observation's log-probability."""

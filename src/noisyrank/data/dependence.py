@@ -18,11 +18,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-from noisyrank.data.arrays import Array, distinct_rows
+from noisyrank.data.arrays import Array, distinct_rows, factorized
 from noisyrank.data.units import MOST_WAYS, Units
 
 _FALSE_ALARMS = 0.01  # the chance that some column of independent answers is chosen
 _LEAST_GROWTH = 0.05  # of the scores' variance; less than this changes no interval visibly
+_COUNTED = 8  # possible cells for each entry, up to which counting is faster than hashing
 
 
 class _Cells(NamedTuple):
@@ -34,10 +35,15 @@ class _Cells(NamedTuple):
 
     def summed(self, codes: Array, copies: Array) -> _Cells:
         """Return a row for each code, with the sum over the copies of the rows that have it."""
-        rows = codes[self.rows]
-        first, places = distinct_rows([rows, self.parameters])
-        totals = np.bincount(places, copies[self.rows] * self.values)
-        return _Cells(rows[first], self.parameters[first], totals)
+        width, amounts = int(self.parameters.max(initial=0)) + 1, copies[self.rows] * self.values
+        keys = (codes.astype(np.int64) * width)[self.rows] + self.parameters
+        if keys.max(initial=0) < _COUNTED * len(keys):
+            totals = np.bincount(keys, amounts)
+            totals = totals[keys := np.flatnonzero(totals != 0)]
+        else:
+            places, keys = factorized(keys)
+            totals = np.bincount(places, amounts)
+        return _Cells(*np.divmod(keys, width), totals)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,15 +71,11 @@ class Answers:
     def _squares(self) -> float:
         return float(self.units.copies[self.scores.rows] @ self.scores.values**2)
 
-    def _variance(self, ways: Sequence[Array]) -> float:
-        """Return the sum of products over pairs that share any way, by inclusion and exclusion."""
-        total = 0.0 if ways else self._squares
-        for size in range(1, len(ways) + 1):
-            for shared in itertools.combinations(ways, size):
-                cells = shared[0] if size == 1 else distinct_rows(shared)[1]
-                totals = self.scores.summed(cells, self.units.copies).values
-                total -= (-1) ** size * (totals @ totals)
-        return total
+    def _within(self, *ways: Array) -> float:
+        """Return the sum of the products over the pairs that share all of these ways."""
+        cells = ways[0] if len(ways) == 1 else distinct_rows(ways)[1]
+        totals = self.scores.summed(cells, self.units.copies).values
+        return float(totals @ totals)
 
     def _spread(self, column: Array, way: Array | None) -> tuple[float, float]:
         """Return the variance of T, and the degrees of freedom that give its skew.
@@ -100,9 +102,11 @@ class Answers:
         rows = np.zeros(len(self.units.copies), dtype=np.intp)
         rows[self.units.codes] = np.arange(len(self.units.codes))
         column, ways = column[rows], [way[rows] for way in chosen]
-        added, least = self._variance([column]) - self._squares, _LEAST_GROWTH * self._squares
-        if ways and added > least:  # some of that is allowed for already
-            added = self._variance([*ways, column]) - self._variance(ways)
+        within, least = self._within(column), _LEAST_GROWTH * self._squares
+        added = within - self._squares
+        if ways and added > least:  # take out what they allow for, by inclusion and exclusion
+            sets = (s for n in range(len(ways)) for s in itertools.combinations(ways, n + 1))
+            added = within + sum((-1) ** len(s) * self._within(column, *s) for s in sets)
         if not added > least > 0:
             return 1.0, 0.0
         spreads = [self._spread(column, way) for way in ways] or [self._spread(column, None)]

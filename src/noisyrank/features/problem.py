@@ -48,7 +48,6 @@ _NOT_WITH_A_FORMULA |= {"posterior", "bootstrap", "reference", "contrast"}
 class FeatureProblem(Problem):
     """Row r has the vector ``x0 + directions @ slopes @ features[r]``. x is x0, then the slopes."""
 
-    formed = 2 * MOST_SLOPES
     _solved: Any = None  # the last point at which the information was found, and that
 
     def __init__(self, model: Any, data: Rows, design: FeatureDesign, features: Array) -> None:

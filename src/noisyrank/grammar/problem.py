@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 
 from noisyrank.data.arrays import Array
 from noisyrank.data.tableaux import Tableaux
@@ -11,6 +11,7 @@ from noisyrank.data.units import Units
 from noisyrank.inference.layout import Block, Layout
 from noisyrank.inference.problem import Problem
 from noisyrank.numerics.logs import normalise_runs
+from noisyrank.numerics.matrices import run_sums
 
 WEIGHT = "weight"
 
@@ -54,8 +55,7 @@ class MaxEnt(Problem):
 
     def _scores(self, chances: Array) -> Array:
         starts = self._tableaux.starts
-        means = sparse.csr_array((chances, np.arange(len(chances)), starts)) @ self._marks
-        scores = means.repeat(np.diff(starts), axis=0)
+        scores = (run_sums(chances, starts) @ self._marks).repeat(np.diff(starts), axis=0)
         return np.subtract(scores, self._marks, out=scores)
 
     def scores(self, x: Array) -> Array:

@@ -11,6 +11,7 @@ those stand in neither S nor P.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -168,15 +169,19 @@ class SparseCovariance(Covariance):
     prior: Prior
     doubt: Array  # see `sensitivity`
 
+    def _roots(self, solution: Array) -> Iterator[Array]:
+        """Yield ``[S; root(P)] @ solution`` for each way, whose squared length is a sandwich."""
+        for totals, shared in self.totals:
+            held = self.prior.factor.whitened(solution * shared) * (self.prior.precision > 0)
+            yield np.append(totals @ (solution * shared), held)
+
     def _variances(self, contrasts: sparse.csc_array) -> list[Array]:
         found = np.full((1 + len(self.totals), contrasts.shape[1]), np.nan)
         for column in range(contrasts.shape[1]):
             contrast = self.layout.centred(contrasts[:, [column]].toarray().ravel())
             solution = self.solver.solve(contrast)
             if self.solver.converged:
-                parts = ((totals, solution * shared) for totals, shared in self.totals)
-                middles = (((s @ z) ** 2).sum() + z @ self.prior.times(z) for s, z in parts)
-                found[:, column] = [contrast @ solution, *middles]
+                found[:, column] = [contrast @ solution, *(z @ z for z in self._roots(solution))]
                 found[:, column] += ((self.doubt @ contrast) ** 2).sum()
         return list(found)
 
@@ -190,11 +195,10 @@ class SparseCovariance(Covariance):
     def solved(self, entries: Array) -> list[Array]:
         """Return the covariance of some parameters under the model alone, and under each sandwich.
 
-        The sandwich is the cross-product of ``[S; root(P)] A**-1``. Where that has very many rows,
-        they are added up in fewer, with random signs. That leaves each product unbiased, and errs
-        by under 1%.
+        Where the `_roots` have very many rows, they are added up in fewer, with random signs. That
+        leaves each product unbiased, and errs by under 1%.
         """
-        layout, plain, root = self.layout, [], self.prior.factor
+        layout, plain = self.layout, []
         rows = [totals.shape[0] + layout.size for totals, _ in self.totals]
         signs = np.random.default_rng(0).choice([-1.0, 1.0], max(rows, default=0))
         slots = np.arange(len(signs)) % _SKETCH
@@ -202,10 +206,8 @@ class SparseCovariance(Covariance):
         for number, entry in enumerate(entries):
             solution = self.column(entry)
             plain.append(layout.centred(solution)[entries])
-            for (totals, shared), count, found in zip(self.totals, rows, roots, strict=True):
-                held = root.whitened(solution * shared) * (self.prior.precision > 0)
-                column = np.append(totals @ (solution * shared), held)
-                found[number] = np.bincount(slots[:count], signs[:count] * column)
+            for root, found in zip(self._roots(solution), roots, strict=True):
+                found[number] = np.bincount(slots[: len(root)], signs[: len(root)] * root)
         doubt, inverse = layout.centred(self.doubt.T)[entries], np.array(plain)
         matrices = [(inverse + inverse.T) / 2, *(found @ found.T for found in roots)]
         known = 1.0 if self.solver.converged else np.nan

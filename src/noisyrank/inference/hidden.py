@@ -21,7 +21,7 @@ from noisyrank.inference.prior import USUAL_SD, Prior, Spread
 from noisyrank.inference.problem import Maximum, Problem
 from noisyrank.inference.solvers import Dense, Solver
 from noisyrank.numerics.logs import normalise_runs
-from noisyrank.numerics.matrices import positive_part
+from noisyrank.numerics.matrices import positive_part, run_sums
 
 MOST_STARTS = 40  # unless a number is asked for
 _AT_ONCE = 4  # starts, between two looks at whether one can't be bettered
@@ -86,9 +86,6 @@ class Hidden(Problem):
         """Return each outcome's log-probability, and each analysis's chance given its outcome."""
         return normalise_runs(self.analyses.logs(x), self._runs)
 
-    def _means(self, shares: Array, values: Any) -> Any:
-        return sparse.csr_array((shares, np.arange(len(shares)), self._runs)) @ values
-
     def logs(self, x: Array) -> Array:
         return self._summed(x)[0]
 
@@ -97,13 +94,13 @@ class Hidden(Problem):
         return float(self.weights @ logs), self._completed(shares).objective(x)[1]
 
     def scores(self, x: Array) -> Any:
-        return self._means(self._summed(x)[1], self.analyses.scores(x))
+        return run_sums(self._summed(x)[1], self._runs) @ self.analyses.scores(x)
 
     def information(self, x: Array) -> Array:
         """That of the analyses, less the variance of their scores in each outcome (Louis 1982)."""
         shares, scores = self._summed(x)[1], self.analyses.scores(x)
         completed = self._completed(shares)
-        gaps = scores - self._means(shares, scores)[self._outcome_of]
+        gaps = scores - (run_sums(shares, self._runs) @ scores)[self._outcome_of]
         return completed.information(x) - gaps.T @ (sparse.diags_array(completed.weights) @ gaps)
 
     def solver(self, x: Array, prior: Prior) -> Solver:

@@ -70,10 +70,11 @@ class Prior:
             matrix, entries = self.strength * spread.precision(), spread.entries
             diagonal[entries] = matrix if matrix.ndim == 1 else matrix.diagonal()
             if matrix.ndim == 2:
-                upper = sparse.triu(matrix, 1, "coo")
-                cells = upper.data, (entries[upper.row], entries[upper.col])
-                half = sparse.csr_array(cells, (len(diagonal),) * 2)
-                coupling = half + half.T if coupling is None else coupling + half + half.T
+                cells = matrix.tocoo()
+                off = (cells.row != cells.col) & (cells.data != 0)
+                places = entries[cells.row[off]], entries[cells.col[off]]
+                links = sparse.csr_array((cells.data[off], places), (len(diagonal),) * 2)
+                coupling = links if coupling is None else coupling + links
         return diagonal, coupling
 
     @property
@@ -89,8 +90,10 @@ class Prior:
     @cached_property
     def has_paths(self) -> bool:
         """Whether Q links long chains of entries, for which solving by iteration is quick."""
-        linked = (spread for spread in self.spreads if not spread.solved_densely)
-        return self.coupling is not None and any(spread.precision().ndim == 2 for spread in linked)
+        if self.coupling is None:
+            return False
+        links = np.diff(self.coupling.indptr)
+        return any(links[s.entries].any() for s in self.spreads if not s.solved_densely)
 
     @property
     def theta(self) -> Array:

@@ -16,3 +16,8 @@ def block_diagonal(*stacks: Array) -> sparse.csr_array:
     """Return the matrix with the blocks of each stack, in turn, along its diagonal."""
     parts = [sparse.bsr_array((s, np.arange(len(s)), np.arange(len(s) + 1))) for s in stacks]
     return parts[0].tocsr() if len(parts) == 1 else sparse.block_diag(parts, "csr")
+
+
+def run_sums(factors: Array, starts: Array) -> sparse.csr_array:
+    """Return the matrix that sums each run of rows, ``starts[r]:starts[r + 1]``, with factors."""
+    return sparse.csr_array((factors, np.arange(len(factors)), starts))

@@ -38,6 +38,38 @@ def derivatives(
 
 
 @kernel
+def settle(
+    first: Array, second: Array, tallies: Array, biased: bool, inverse: Array, x: Array
+) -> bool:
+    """Move x by ``inverse @ gradient`` while the steps shrink; return whether they reached 0."""
+    worths, gradient, before = np.empty(len(x)), np.empty(len(x)), np.inf
+    while before > 1e-10:
+        for i in range(len(x)):
+            worths[i], gradient[i] = np.exp(x[i]), 0.0
+        advantage, slopes, squares = worths[-1] if biased else 1.0, 0.0, 0.0
+        for cell in range(len(first)):
+            i, j, halves = first[cell], second[cell], tallies[cell, 2] / 2
+            won, lost = tallies[cell, 0] + halves, tallies[cell, 1] + halves
+            one, other = advantage * worths[i], worths[j]
+            slope = (won * other - lost * one) / (one + other)
+            gradient[i] += slope
+            gradient[j] -= slope
+            slopes += slope
+        if biased:
+            gradient[-1] = slopes
+        for i in range(len(x)):
+            step = 0.0
+            for j in range(len(x)):
+                step += inverse[i, j] * gradient[j]
+            x[i] += step
+            squares += step * step
+        if not np.sqrt(squares) < 0.8 * before:
+            return False
+        before = np.sqrt(squares)
+    return True
+
+
+@kernel
 def information(first: Array, second: Array, biased: bool, bends: Array, diagonal: Array) -> Array:
     """Return the information as a matrix."""
     matrix = np.zeros((len(diagonal), len(diagonal)))
