@@ -206,6 +206,17 @@ def test_chains_run_on_or_adapt_until_they_converge(first, iterations):
     assert [(plan.warm_up, plan.iterations) for plan in plans] == [(200, 500), (400, iterations)]
 
 
+def test_chains_that_can_run_on_start_again_only_if_they_are_far_apart():
+    r_hats, plans = iter([1.3, 1.05, 1.011, 1.005]), []
+
+    def run(plan):
+        plans.append((plan.attempt, plan.iterations))
+        return mcmc.Sampled(np.zeros((plan.draws, 1)), next(r_hats), 900), None
+
+    mcmc.converged(run, mcmc.Plan(2000), runs_on=True)
+    assert plans == [(0, 500), (1, 4000), (1, 8000), (1, pytest.approx(10_560, abs=1))]
+
+
 @pytest.mark.parametrize("runs_on", [False, True])
 def test_chains_that_never_converge_fail(runs_on):
     run, plans = attempts(*[(1.3, 12, 40)] * 3)

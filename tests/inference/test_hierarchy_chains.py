@@ -96,10 +96,10 @@ def test_a_chain_that_runs_on_has_its_draws_from_all_of_its_length():
     class Brief(Plan):
         thin, warm_up = 1, 10
 
-    record = hierarchy_chains._run_chain(NO_DATA, START, Brief(80), 0).run_on(
-        Brief(80, stretch=2.5)
-    )
-    whole = hierarchy_chains._run_chain(NO_DATA, START, Brief(80, stretch=2.5), 0)
+    record, whole = (hierarchy_chains._Record(NO_DATA, START, Brief(80), 0, 0) for _ in range(2))
+    record.run_on(Brief(80))
+    for chain in (record, whole):
+        chain.run_on(Brief(80, stretch=2.5))
     assert_allclose(record.trace, whole.trace, rtol=0)
     assert_allclose(record.moments.values[1], whole.moments.values[1])
     assert (len(record.draws), set(np.diff([*record.draws, 50]))) == (20, {2, 3})

@@ -179,14 +179,15 @@ def test_chains_that_sit_at_different_centres_have_not_mixed():
     thetas = np.random.default_rng(0).normal(size=(4, 500, 1))
     places = np.array([0, 0, 1, 1.0])[:, None, None] + np.zeros((4, 500, 1))
     assert Sampled.of(Plan(2000), thetas).mixed
-    assert not Sampled.of(Plan(2000), thetas, places).mixed
+    assert not Sampled.of(Plan(2000), np.dstack([thetas, places])).mixed
 
 
 def test_chains_that_have_not_mixed_give_no_figures(monkeypatch):
     """Two centres fit these camps equally well, and no move of one item links them."""
     monkeypatch.setattr(centre_problems, "_DRAWN_ITEMS", 0)
     camps = [[3, 4, 2, 5, 0, 1], [0, 1, 2, 5, 3, 4], [1, 5, 4, 0, 2, 3]] * 300
-    monkeypatch.setattr(mcmc, "_LEAST_ITERATIONS", 20)
+    monkeypatch.setattr(mcmc, "_LEAST_ITERATIONS", 10)
+    monkeypatch.setattr(mcmc, "WARM_UP", 40)
     with pytest.raises(nr.NoisyRankError, match="did not converge"):
         nr.fit(rankings(camps, 6), "mallows", posterior=40)
 

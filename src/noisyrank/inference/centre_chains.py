@@ -10,9 +10,8 @@ from functools import partial
 
 import numpy as np
 
-from noisyrank import parallel
 from noisyrank.data.arrays import Array, Seed
-from noisyrank.inference.mcmc import CHAINS, Plan, Sampled, converged
+from noisyrank.inference.mcmc import GibbsChain, Plan, Sampled, gibbs
 from noisyrank.inference.prior import Prior
 from noisyrank.inference.problem import Problem
 
@@ -69,7 +68,7 @@ def slice_sweep(
     return x, value
 
 
-class _CentreChain:
+class _CentreChain(GibbsChain):
     """One chain's state: its own copy of the problem, which holds the centre, and parameters."""
 
     def __init__(
@@ -77,55 +76,52 @@ class _CentreChain:
     ) -> None:
         self._problem, self._prior, self._rng = copy.copy(problem), prior, rng
         self._x, self._widths = x, 4 * (problem.curvature(x) + prior.precision) ** -0.5
+        self.trace = []
 
     def cool(self) -> None:
         """Forget the centre, and find one again as the likelihood is brought in by degrees."""
         for heat in np.geomspace(0.02 / self._problem.weights.sum(), 1, _COOLING):
             self._x = self._problem.move(self._x, self._prior, heat, self._rng)
 
-    def run(self, iterations: int) -> tuple[Array, ...]:
-        """Return each iteration's parameters, places and log-likelihood."""
+    def run(self, iterations: int) -> list[Array]:
+        """Return a row for each iteration: the parameters, the places and the log-likelihood."""
         problem, prior, rng, records = self._problem, self._prior, self._rng, []
         for _ in range(iterations):
             moved = problem.move(self._x, prior, 1.0, rng)
             self._x, value = slice_sweep(problem.conditional(), prior, moved, self._widths, rng)
-            records.append((*problem.record(self._x), value))
-        return tuple(map(np.array, zip(*records, strict=True)))
+            records.append(np.concatenate([*problem.record(self._x), [value]]))
+        return records
+
+    def run_on(self, plan: Plan) -> None:
+        self.trace += self.run(plan.iterations - len(self.trace))
 
 
-def _run_chain(
-    problem: CentredProblem, prior: Prior, x: Array, plan: Plan, origin: tuple[int, Seed]
-) -> tuple[Array, ...]:
-    """Run the first chain from the fitted centre, and others from the farthest good one of scouts.
+def _warmed_up(
+    problem: CentredProblem, prior: Prior, x: Array, plan: Plan, number: int, seed: Seed
+) -> _CentreChain:
+    """Start the first chain from the fitted centre, and others from the farthest good scout.
 
     R-hat can show a second mode only if a chain starts there.
     """
-    number, rng = origin[0], np.random.default_rng(origin[1])
+    rng = np.random.default_rng(seed)
     chain = _CentreChain(problem, prior, x, rng)
     if number:
         scouts, ends = [_CentreChain(problem, prior, x, rng) for _ in range(_SCOUTS)], []
         for scout in scouts:
             scout.cool()
-            _, places, values = scout.run(_SETTLING)
-            ends.append((values[-1], np.abs(places[-1] - problem.record(x)[1]).sum()))
+            end = scout.run(_SETTLING)[-1]
+            ends.append((end[-1], np.abs(end[len(x) : -1] - problem.record(x)[1]).sum()))
         values, distances = np.transpose(ends)
         chain = scouts[np.where(values > values.max() - _GOOD, distances, -1).argmax()]
     chain.run(plan.warm_up // 2)
-    return chain.run(plan.iterations)
+    return chain
 
 
 def sample_centre(
     problem: CentredProblem, prior: Prior, start: Array, plan: Plan, rng: Seed, jobs: int
 ) -> Sampled:
     """Return draws of the parameters, with every item's place in the centre among the extras."""
-
-    def run(plan: Plan) -> tuple[Sampled, Array]:
-        origins = list(enumerate(parallel.seeds(rng, CHAINS)))
-        chain = partial(_run_chain, problem, prior, start)
-        chains = plan.run(chain, origins, problem.iteration_cost(plan.iterations), jobs)
-        parameters, places, values = map(np.array, zip(*chains, strict=True))
-        watched = np.concatenate([places, values[:, :, None]], axis=2)
-        return Sampled.of(plan, parameters, watched), plan.interleaved(places)
-
-    sampled, places = converged(run, plan)
-    return replace(sampled, extras={PLACES: (places, {})})
+    begin = partial(_warmed_up, problem, prior, start)
+    sampled = gibbs(begin, plan, problem.iteration_cost(plan.iterations), rng, jobs)[0]
+    draws, places = sampled.draws[:, : len(start)], sampled.draws[:, len(start) : -1].astype(int)
+    return replace(sampled, draws=draws, extras={PLACES: (places, {})})

@@ -21,7 +21,7 @@ from noisyrank import parallel
 from noisyrank.data.arrays import Array, Seed
 from noisyrank.inference.hamiltonian import Evaluated, Hamiltonian
 from noisyrank.inference.hierarchy import Hierarchy, Pooled
-from noisyrank.inference.mcmc import CHAINS, Plan, Sampled, converged, evenly, whitening
+from noisyrank.inference.mcmc import GibbsChain, Plan, Sampled, evenly, gibbs, whitening
 from noisyrank.inference.partial_centring import VARIANCE_MEAN, PartialCentring
 
 GROUP_DRAWS = "group_value"  # among the extras of the result
@@ -240,7 +240,7 @@ class _Average:
         return [total / self._count for total in self._totals]
 
 
-class _Record:
+class _Record(GibbsChain):
     """A chain after its warm-up, and what is kept of it.
 
     Attributes
@@ -253,17 +253,17 @@ class _Record:
         Of the groups' parameters, their squares, and the covariance of the tastes.
     """
 
-    def __init__(self, model: Hierarchy, start: Start, plan: Plan, seed: Seed) -> None:
+    def __init__(self, model: Hierarchy, start: Start, plan: Plan, _: int, seed: Seed) -> None:
         self._chain = _PanelChain(model, start, np.random.default_rng(seed))
         self._chain.warm_up(plan.warm_up)
         self._varies, self._keeps = np.flatnonzero(model.unit), _can_keep(start, plan)
         groups = np.linspace(0, len(start[1]) - 1, _WATCHED).astype(int)
         self._watched = groups, np.resize(self._varies, _WATCHED)
-        self.trace: list[Array] = []
+        self.trace = []
         self.draws: dict[int, Array | None] = {}
         self.moments = _Average()
 
-    def run_on(self, plan: Plan) -> _Record:
+    def run_on(self, plan: Plan) -> None:
         """Sweep until the chain has the plan's length, with its draws spread over all of it."""
         chain, done, earlier = self._chain, len(self.trace), list(self.draws.items())
         staying, left = plan.kept * done // plan.iterations, plan.iterations - done
@@ -282,16 +282,10 @@ class _Record:
                 totals = [block.sum(axis=1), block.mT @ block, sum(each for _, each in recent)]
                 self.moments.add(totals, len(recent))
                 recent = []
-        return self
 
 
 def _can_keep(start: Start, plan: Plan) -> bool:
     return plan.draws * start[1].size <= _MOST_KEPT
-
-
-def _run_chain(model: Hierarchy, start: Start, plan: Plan, origin: _Record | Seed) -> _Record:
-    record = origin if isinstance(origin, _Record) else _Record(model, start, plan, origin)
-    return record.run_on(plan)
 
 
 def sample_hierarchy(
@@ -299,15 +293,9 @@ def sample_hierarchy(
 ) -> tuple[Pooled, Sampled]:
     """Return the posterior's means and covariances, and the draws of m. `names` are the groups'."""
     size, labels = model.layout.size, np.array(model.layout.labels())
-    chains: list[Any] = parallel.seeds(rng, CHAINS)
     cost = _LEAST_COST + _PAIR_COST * len(names) * size**2
-
-    def run(plan: Plan) -> tuple[Sampled, Array]:
-        chains[:] = plan.run(partial(_run_chain, model, start), chains, cost, jobs)
-        traces = np.array([chain.trace for chain in chains])
-        return Sampled.of(plan, traces), traces
-
-    sampled, traces = converged(run, plan, runs_on=True)
+    sampled, chains = gibbs(partial(_Record, model, start), plan, cost, rng, jobs)
+    traces = np.array([chain.trace for chain in chains])
     draws = plan.interleaved(traces[:, list(chains[0].draws)])
     extras = {"taste_sd": (draws[:, size:-_WATCHED], {"taste": labels[model.unit > 0].tolist()})}
     sampled = replace(sampled, draws=draws[:, :size], extras=extras)

@@ -7,6 +7,7 @@ import importlib.util
 import math
 import time
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -110,12 +111,11 @@ class Sampled:
     divergences: int = 0
 
     @classmethod
-    def of(cls, plan: Plan, traces: Array, watched: Array | None = None, **more: Any) -> Sampled:
+    def of(cls, plan: Plan, traces: Array, **more: Any) -> Sampled:
         """Diagnose by rank-normalised split R-hat and bulk effective size (Vehtari et al. 2021)."""
         from arviz_stats.base import array_stats
 
-        values = traces if watched is None else np.concatenate([traces, watched], axis=2)
-        values = values[:, :, np.ptp(values, axis=(0, 1)) > 0]
+        values = traces[:, :, np.ptp(traces, axis=(0, 1)) > 0]
         with np.errstate(all="ignore"):
             r_hat = np.fmax.reduce(array_stats.rhat(values, 0, 1), initial=1.0)
             size = np.fmin.reduce(array_stats.ess(values, 0, 1), initial=float(plan.draws))
@@ -133,13 +133,16 @@ def converged(
     """Return the first of a sampler's attempts whose chains can be trusted, or raise.
 
     Each attempt warms up twice as long as the last, takes smaller steps if it can, and runs as much
-    longer as the diagnostics ask for. It keeps the same number of draws. A sampler that `runs_on`
-    from where it stopped loses nothing by an attempt, so it makes more and shorter ones.
+    longer as the diagnostics ask for. It keeps the same number of draws. If a sampler `runs_on`
+    from where it stopped, chains that have nearly converged are only made longer.
     """
     began = time.monotonic_ns()
     while True:
         sampled, rest = run(plan)
-        last = plan.attempt == len(_ACCEPTANCES) - 1 or plan.stretch >= _MOST_STRETCH
+        resumed = runs_on and sampled.mixed
+        last = plan.stretch >= _MOST_STRETCH or (
+            plan.attempt == len(_ACCEPTANCES) - 1 and not resumed
+        )
         shortfall = max(
             (sampled.r_hat - 1) / (_CONVERGED - 1),
             min(_ENOUGH, plan.draws) / max(sampled.effective_size, 1.0),
@@ -147,7 +150,7 @@ def converged(
         allowed = _RARE_DIVERGENCES * CHAINS * plan.iterations if last else 0
         if shortfall <= 1 and sampled.divergences <= allowed:
             return sampled, rest
-        if runs_on:
+        if resumed:
             longer, attempt = min(1.2 * shortfall, 2), plan.attempt
         else:
             longer = math.ceil(min(2 * shortfall, 8)) if shortfall > 1 else 1
@@ -155,6 +158,39 @@ def converged(
         if last or longer * (time.monotonic_ns() - began) > _LONGEST:
             raise NoisyRankError(_failure(sampled, plan))
         plan = replace(plan, attempt=attempt, stretch=min(plan.stretch * longer, _MOST_STRETCH))
+
+
+class GibbsChain(ABC):
+    """A chain that has warmed up. Its `trace` holds all that is watched, for each iteration."""
+
+    trace: list[Array]
+
+    @abstractmethod
+    def run_on(self, plan: Plan) -> None:
+        """Iterate until the trace has the plan's length."""
+
+
+def _advanced(begin: Callable[..., GibbsChain], plan: Plan, origin: Any) -> GibbsChain:
+    chain = origin if isinstance(origin, GibbsChain) else begin(plan, *origin)
+    chain.run_on(plan)
+    return chain
+
+
+def gibbs(
+    begin: Callable[[Plan, int, Seed], GibbsChain], plan: Plan, cost: float, rng: Seed, jobs: int
+) -> tuple[Sampled, list[Any]]:
+    """Return draws of the traces, and the chains, which `begin` makes from a number and a seed."""
+    chains: list[Any] = []
+    attempt = -1
+
+    def run(plan: Plan) -> tuple[Sampled, list[Any]]:
+        nonlocal chains, attempt
+        if plan.attempt != attempt:
+            chains, attempt = list(enumerate(parallel.seeds(rng, CHAINS))), plan.attempt
+        chains = plan.run(partial(_advanced, begin), chains, cost, jobs)
+        return Sampled.of(plan, np.array([chain.trace for chain in chains])), chains
+
+    return converged(run, plan, runs_on=True)
 
 
 def _failure(sampled: Sampled, plan: Plan) -> str:
