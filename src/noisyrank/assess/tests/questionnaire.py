@@ -46,11 +46,11 @@ class Questionnaire:
         """The nominal nanoseconds of simulating the answers and tallying them."""
         return 1e5 + 200.0 * self.orders.size
 
-    def simulate(self, model: Distribution, rng: np.random.Generator) -> Array:
-        """Return the answers of judges who follow the model."""
+    def simulate(self, model: Distribution, rng: np.random.Generator, copies: int = 1) -> Array:
+        """Return the answers of judges who follow the model, for each copy of the data in turn."""
         if self.below:
-            return self._tops(model.draw(len(self.orders), rng))
-        return model.draw_among(self.orders, rng).astype(np.int32)
+            return self._tops(model.draw(copies * len(self.orders), rng))
+        return model.draw_among(np.tile(self.orders, (copies, 1)), rng).astype(np.int32)
 
     def at_random(self, rng: np.random.Generator) -> Array:
         """Return the answers of judges to whom all orderings are alike."""
@@ -60,7 +60,8 @@ class Questionnaire:
 
     def _tops(self, draws: Array) -> Array:
         """Return what top-k answers would show of these complete orderings."""
-        return np.where(self.levels >= 0, draws[:, : self.levels.shape[1]], -1).astype(np.int32)
+        tops = draws[:, : self.levels.shape[1]].reshape(-1, *self.levels.shape)
+        return np.where(self.levels >= 0, tops, -1).astype(np.int32).reshape(len(draws), -1)
 
     def rankings(self, orders: Array) -> Rankings:
         """Return observed orders as data."""
@@ -73,27 +74,26 @@ class Questionnaire:
     def tables(self, orders: Array) -> Array:
         """Return how often each item precedes another, holds each place, and adjoins another.
 
-        Tied items all hold the best of their places, and adjoin nobody.
+        Tied items all hold the best of their places, and adjoin nobody. Copies of the data add up.
         """
-        size, levels = len(self.items), self.levels
-        below = np.full(len(orders), self.below)
-        pairs = precedences(np.array(orders), np.array(levels), below, self.weights, size)
+        size, levels, copies = len(self.items), self.levels, len(orders) // len(self.orders)
+        shapes = np.tile(levels, (copies, 1)), np.full(len(orders), self.below)
+        pairs = precedences(np.array(orders), *shapes, np.tile(self.weights, copies), size)
         weights = self.weights[:, None] * (levels >= 0)
         opens = np.diff(levels, axis=1, prepend=-1) != 0
         alone = opens & (np.diff(levels, axis=1, append=-1) != 0) & (levels >= 0)
         places = np.maximum.accumulate(opens * np.arange(levels.shape[1]), axis=1)
-        orders = np.maximum(orders, 0).astype(np.int64)
+        items = np.maximum(orders, 0).astype(np.int64).reshape(copies, *levels.shape)
 
         def tally(rows: Array, columns: Array, amounts: Array) -> Array:
-            cells = (rows * size + columns).ravel()
-            return np.bincount(cells, amounts.ravel(), size * size).reshape(size, size)
+            cells, amounts = (rows * size + columns).ravel(), np.tile(amounts.ravel(), copies)
+            return np.bincount(cells, amounts, size * size).reshape(size, size)
 
-        near = tally(orders[:, :-1], orders[:, 1:], weights[:, 1:] * (alone[:, :-1] & alone[:, 1:]))
-        return np.stack([pairs, tally(orders, places, weights), np.triu(near + near.T)])
+        adjoining = weights[:, 1:] * (alone[:, :-1] & alone[:, 1:])
+        near = tally(items[..., :-1], items[..., 1:], adjoining)
+        return np.stack([pairs, tally(items, places, weights), np.triu(near + near.T)])
 
     def expected_tables(self, model: Distribution, rng: np.random.Generator) -> Array:
         """Return the mean tables of several simulated copies of the data."""
         copies = int(np.clip(20_000 / len(self.orders), 4, 200))
-        orders, levels = (np.tile(values, (copies, 1)) for values in (self.orders, self.levels))
-        many = Questionnaire(self.items, orders, levels, np.tile(self.weights, copies), self.below)
-        return many.tables(many.simulate(model, rng)) / copies
+        return self.tables(self.simulate(model, rng, copies)) / copies

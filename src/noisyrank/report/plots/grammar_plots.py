@@ -76,6 +76,7 @@ def method_scatter(
     ax.set_xlim(low - 0.35 * (high - low), high)
     heights = np.linspace(0.16, 0.92, len(points))
     leader = {"arrowstyle": "-", "color": "0.75", "linewidth": 0.5, "relpos": (1, 0.5)}
+    leader |= {"patchA": None, "shrinkA": 0, "shrinkB": 0}  # clipping a line is slow
     for point, height in zip(points.itertuples(), heights, strict=True):
         ax.annotate(
             label(point.name, 14), (point.x, point.y), (0.03, height), textcoords="axes fraction",
@@ -96,7 +97,8 @@ def participant_panels(scores: pd.DataFrame, method: str, reference: str) -> Fig
     for place, (person, own) in enumerate(people, 1):
         ax = figure.add_subplot(down, across, place)
         method_scatter(own["constraint"], own[reference], own[method], ax)
-        ax.set_title(label(person), fontsize=10, parse_math=False)
+        ax.set_title(label(person), fontsize=10, parse_math=False, y=1)
+        ax.locator_params(nbins=4)
         ax.tick_params(labelsize=8)
     figure.supxlabel(f"{reference} weight", y=0.1 / height)
     figure.supylabel(f"{method} score", x=0.1 / width)
