@@ -35,6 +35,7 @@ bench: .venv-bench/.peers .venv-arena/.peers
 
 calibrate: .venv/.test
 	$(BIN)/python benchmarks/calibrate.py $(ROWS)
+	$(if $(ROWS),,$(BIN)/pytest benchmarks/test_levels.py)
 
 .venv/.base: pyproject.toml
 	$(PYTHON) -m venv .venv

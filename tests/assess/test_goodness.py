@@ -3,7 +3,6 @@ import pytest
 from oracles import censored, random_model
 
 import noisyrank as nr
-from noisyrank.assess.tests.goodness import uniformity
 from noisyrank.assess.tests.groups import groups_test
 from noisyrank.assess.tests.questionnaire import Questionnaire
 
@@ -44,23 +43,6 @@ def test_simulated_answers_have_the_shape_of_the_real_ones():
     assert seen == [["b", ("a", "d")], ["c", "a"]]
 
 
-def test_uniformity_and_groups_hold_their_level_with_repeated_answers():
-    found = []
-    for seed in range(60):
-        rows = random_model("mallows", 4, strength=0).sample(30, rng=seed).to_orderings()
-        who = np.tile(np.arange(30), 4)
-        data = nr.Rankings.from_orderings(rows * 4, metadata={"who": who, "group": who % 2})
-        found.append(
-            [
-                uniformity(data, "who", 39, seed, 1)[1],
-                groups_test(data, "group", "who", 39, seed, 1)[1],
-                groups_test(data, "group", None, 39, seed, 1)[1],
-            ]
-        )
-    rejected = (np.array(found) <= 0.05).sum(axis=0)
-    assert rejected[0] <= 8 and rejected[1] <= 8 and rejected[2] > 30
-
-
 def test_groups_that_differ_are_found_between_and_within_judges():
     data = nr.example("drinks")
     assert groups_test(data, "shift", None, 99, 0, 1)[1] == 0.01
@@ -75,35 +57,6 @@ def test_groups_that_differ_are_found_between_and_within_judges():
 def test_comparisons_are_tested_for_cycles():
     data = nr.Comparisons.from_pairs([*"abc"] * 30, [*"bca"] * 30)
     assert p_values(nr.test(data, replicates=99)) == {"cycles": 0.01}
-
-
-def asked_differently(asked, seed):
-    rng = np.random.default_rng(seed)
-    rows = random_model("plackett-luce", 5).sample(200, rng=rng).to_orderings()
-    first, options = np.arange(200) < 60, {"metadata": {"who": np.arange(200)}}
-    if asked == "subsets":
-        rows[:60] = [[row[i] for i in sorted(rng.permutation(5)[:3])] for row in rows[:60]]
-        options["unranked"] = "unknown"
-    elif asked == "lengths":
-        short = rng.random(200) < np.where(first, 0.8, 0.2)
-        rows = [row[:2] if cut else row for row, cut in zip(rows, short, strict=True)]
-        options["unranked"] = "below"
-    elif asked == "weights":
-        options["weights"] = np.where(first, rng.lognormal(0, 0.8, 200), 1)
-    else:
-        who = np.where(first, np.arange(200) // 6 * 6, np.arange(200))
-        rows, options["metadata"] = [rows[i] for i in who], {"who": who}
-    options["metadata"]["group"] = first
-    return nr.Rankings.from_orderings(rows, **options)
-
-
-@pytest.mark.parametrize("asked", ["subsets", "lengths", "weights", "repeats"])
-def test_groups_that_were_only_asked_differently_do_not_differ(asked):
-    found = [
-        groups_test(asked_differently(asked, seed), "group", "who", 39, seed, 1)[1]
-        for seed in range(200)
-    ]
-    assert 2 <= (np.array(found) <= 0.05).sum() <= 19
 
 
 def test_sparse_subsets_make_no_difference_between_groups():

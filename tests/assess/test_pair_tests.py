@@ -14,7 +14,7 @@ def wins(text, **options):
 
 
 def run(test, data, *by, replicates=49, cluster=None, rng=0, jobs=1):
-    return test(data, *by, replicates=replicates, cluster=cluster, rng=rng, jobs=jobs)
+    return test(data, *by, cluster, replicates, rng, jobs)
 
 
 def judged(rng, k=5, n=600, *, quirk=0.0, ties=0.0, cycle=0.0, shift=0.0, crossed=False):
@@ -132,23 +132,6 @@ def test_the_test_of_groups_holds_its_level_and_has_power_with_clusters(crossed)
     design = {"cluster": "who", "quirk": 0.7, "ties": 0.2, "crossed": crossed, "n": 1000}
     assert rejections(groups_test, "g", **design) <= 0.11
     assert rejections(groups_test, "g", runs=10, shift=2.0, **design) >= 0.8
-
-
-def test_a_group_of_a_few_busy_judges_does_not_differ_for_that():
-    rng, p_values = np.random.default_rng(0), []
-    who = np.repeat(range(150), [60] * 10 + [5] * 140)
-    for _ in range(200):
-        strengths = np.linspace(-1, 1, 5) + rng.normal(size=(150, 5))
-        left = rng.integers(5, size=len(who))
-        right = (left + rng.integers(1, 5, size=len(who))) % 5
-        won = rng.logistic(size=len(who)) < strengths[who, left] - strengths[who, right]
-        data = nr.Comparisons.from_duels(
-            left, right, np.where(won, left, right), metadata={"who": who, "g": who < 10}
-        )
-        _, p_value, warnings = run(groups_test, data, "g", replicates=39, cluster="who", rng=rng)
-        p_values.append(p_value)
-    assert 2 <= (np.array(p_values) <= 0.05).sum() <= 19
-    assert "counts as 10 independent judges" in warnings[0]
 
 
 def test_many_items_with_few_answers_each_make_no_difference_between_groups():

@@ -4,7 +4,7 @@ from typing import Any
 
 from noisyrank.api.clustering import with_clusters
 from noisyrank.api.reading import as_data
-from noisyrank.assess.tests.hypotheses import Tests, check_comparisons, check_rankings
+from noisyrank.assess.tests.hypotheses import Tests, run_tests
 from noisyrank.choice.teams import as_line_ups
 from noisyrank.data.arrays import Seed
 from noisyrank.data.rankings import Rankings
@@ -43,14 +43,12 @@ def test(
     check_replicates("--replicates", replicates, least=19)
     observations = as_line_ups(as_data(data, **reading))
     observations = with_clusters(observations, cluster, by=by)
+    options = ModelOptions.checked({"ridge": ridge, "cluster": cluster})
     if isinstance(observations, Rankings):
-        options = ModelOptions.checked({"ridge": ridge, "cluster": cluster})
         options = options.for_model(model or "plackett-luce")
-        result = check_rankings(observations, options, by, replicates, rng, jobs)
-    elif model in (None, "bradley-terry"):
-        result = check_comparisons(observations, by, cluster, replicates, rng, jobs)
-    else:
+    elif model not in (None, "bradley-terry"):
         raise NoisyRankError("Comparisons are tested against Bradley-Terry; leave out the model.")
+    result = run_tests(observations, options, by, replicates, rng, jobs)
     emit(result.warnings)
     return result
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from noisyrank.assess.compare import verdict_text
 from noisyrank.assess.compare.entries import LOSS, WIN, Entry, Skipped
-from noisyrank.display import Block, Result, gathered, plain
+from noisyrank.display import Block, Result, gathered
 from noisyrank.errors import NoisyRankError
 
 _FILES_IN_FULL, _MODELS_IN_MATRIX = 3, 7
@@ -63,13 +63,9 @@ class ModelComparison(Result):
         """The results of `fit`, or those of `rank`, by file and then by model, best first."""
         return {file: {e.label: e.result for e in ranked} for file, ranked in self.entries.items()}
 
-    @property
+    @cached_property
     def wins(self) -> dict[str, dict[str, list[int]]]:
         """``wins[a][b]`` counts the files on which model a wins, ties and loses against b."""
-        return plain(self._wins)
-
-    @cached_property
-    def _wins(self) -> dict[str, dict[str, list[int]]]:
         names = dict.fromkeys(entry.label for ranked in self.entries.values() for entry in ranked)
         counts = {a: {b: [0, 0, 0] for b in names if b != a} for a in names}
         for ranked in self.entries.values():
@@ -78,14 +74,14 @@ class ModelComparison(Result):
         return counts
 
     def _totals(self, model: str) -> list[int]:
-        return [sum(counts[i] for counts in self._wins[model].values()) for i in range(3)]
+        return [sum(counts[i] for counts in self.wins[model].values()) for i in range(3)]
 
     def _standings(self) -> list[str]:
         """Return the models by wins less losses; on one file, by the criterion."""
         if len(self.entries) == 1:
-            return list(self._wins)
+            return list(self.wins)
         return sorted(
-            self._wins, key=lambda model: self._totals(model)[LOSS] - self._totals(model)[WIN]
+            self.wins, key=lambda model: self._totals(model)[LOSS] - self._totals(model)[WIN]
         )
 
     @property
@@ -137,7 +133,7 @@ class ModelComparison(Result):
             "mean KL": mean_kl.reindex(order).to_numpy(),
             "against all": [record(self._totals(model)) for model in order],
         }
-        columns |= {b: [record(self._wins[a].get(b)) for a in order] for b in rivals}
+        columns |= {b: [record(self.wins[a].get(b)) for a in order] for b in rivals}
         return [
             f"Win/tie/loss of each row's model on {len(self.entries):,} files, by "
             f"{verdict_text.CRITERIA[self.criterion]}. --json gives every file and pair of models.",

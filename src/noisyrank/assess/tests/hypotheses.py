@@ -9,15 +9,14 @@ from noisyrank import parallel
 from noisyrank.assess.tests.cycles import cycle_test
 from noisyrank.assess.tests.goodness import goodness_of_fit, one_answer_each, uniformity
 from noisyrank.assess.tests.groups import groups_test
+from noisyrank.choice.formula.columns import Data
 from noisyrank.data.arrays import Seed
-from noisyrank.data.comparisons import Comparisons
 from noisyrank.data.rankings import Rankings
 from noisyrank.display import Block, Result
 from noisyrank.rankings.fitting.tasks import ranking_task
 from noisyrank.rankings.options import ModelOptions
 from noisyrank.results.tree import SIGNIFICANCE
 
-_Found = dict[str, tuple[Any, ...]]  # each test's statistic, p-value and any warnings
 _FINDINGS = {
     "goodness-of-fit": (
         "{model} does not fit these rankings",
@@ -82,36 +81,26 @@ class Tests(Result):
         return blocks
 
 
-def _result(data: Rankings | Comparisons, found: _Found, replicates: int, *misfit: Any) -> Tests:
+def run_tests(
+    data: Data, options: ModelOptions, by: str | None, replicates: int, rng: Seed, jobs: int
+) -> Tests:
+    """Test a model's fit and uniformity, or duels for cycles; with `by`, whether groups differ."""
+    found: dict[str, tuple[Any, ...]] = {}  # each test's statistic, p-value and any warnings
+    cluster, worst = options.cluster, list[Any]()
+    *seeds, group_seed = parallel.seeds(rng, 3 if isinstance(data, Rankings) else 2)
+    if isinstance(data, Rankings):
+        ranking_task(data, options)  # refuses at once what could not be fitted
+        found["uniformity"] = uniformity(data, cluster, replicates, seeds[1], jobs)
+    else:
+        found["cycles"] = cycle_test(data, cluster, replicates, seeds[0], jobs)
+    if by is not None:
+        found["groups"] = groups_test(data, by, cluster, replicates, group_seed, jobs)
+    if isinstance(data, Rankings):  # the slowest comes last, after any refusal
+        single = one_answer_each(data, cluster, seeds[0])
+        misfit = goodness_of_fit(single, options, replicates, seeds[0], jobs)
+        found, worst = misfit.tests | found, [options.label, misfit.pairs, misfit.positions]
     rows = [(name, *figures[:2]) for name, figures in found.items()]
     table = pd.DataFrame(rows, columns=["name", "statistic", "p_value"])
     remarks = (text for figures in found.values() for texts in figures[2:] for text in texts)
     warnings = tuple(dict.fromkeys([*data.warnings, *remarks]))
-    return Tests(table, replicates, warnings, data.cluster_columns, *misfit)
-
-
-def check_rankings(
-    data: Rankings, options: ModelOptions, by: str | None, replicates: int, rng: Seed, jobs: int
-) -> Tests:
-    """Test the model's fit, uniformity and, with `by`, the difference between groups."""
-    cluster = options.cluster
-    ranking_task(data, options)  # refuses at once what could not be fitted
-    fit_seed, uniform_seed, group_seed = parallel.seeds(rng, 3)
-    found: _Found = {"uniformity": uniformity(data, cluster, replicates, uniform_seed, jobs)}
-    if by is not None:
-        found["groups"] = groups_test(data, by, cluster, replicates, group_seed, jobs)
-    single = one_answer_each(data, cluster, fit_seed)
-    misfit = goodness_of_fit(single, options, replicates, fit_seed, jobs)
-    worst = options.label, misfit.pairs, misfit.positions
-    return _result(data, misfit.tests | found, replicates, *worst)
-
-
-def check_comparisons(
-    data: Comparisons, by: str | None, cluster: str | None, replicates: int, rng: Seed, jobs: int
-) -> Tests:
-    """Test for cycles beyond chance and, with `by`, for a difference between groups."""
-    cycle_seed, group_seed = parallel.seeds(rng, 2)
-    found: _Found = {"cycles": cycle_test(data, cluster, replicates, cycle_seed, jobs)}
-    if by is not None:
-        found["groups"] = groups_test(data, by, cluster, replicates, group_seed, jobs)
-    return _result(data, found, replicates)
+    return Tests(table, replicates, warnings, data.cluster_columns, *worst)
