@@ -174,7 +174,8 @@ def test_a_cluster_gives_the_local_results_while_any_of_it_lives(cluster, cli, t
         parallel.run(os.kill, [(scheduler.pid, signal.SIGKILL)])
 
 
-def test_an_unreachable_scheduler_is_a_clear_error(cli, tmp_path):
+def test_an_unreachable_scheduler_is_a_clear_error(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("noisyrank.parallel.cluster._CONNECT_SECONDS", 0.3)
     nr.write(nr.example("drinks"), tmp_path / "drinks.csv")
     with socket.socket() as closed:  # bound by this test and never listening
         closed.bind(("127.0.0.1", 0))
