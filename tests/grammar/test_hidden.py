@@ -116,6 +116,15 @@ def test_a_stress_system_is_learned_without_its_feet():
     assert result.search.perfect and result.converged
 
 
+def test_a_faint_likelihood_is_climbed_to_the_top_of_its_posterior():
+    """Categorical data leave slopes of about 1e-4, and a bounded climb must not stall on those."""
+    tableaux = stress.simulate(0, stress.WORDS[:14])
+    result, problem = nr.grammar.fit(tableaux), problem_of(tableaux, SharedOptions())
+    weights, sd = result.estimates.values, result.spreads["sd"][0]
+    slopes = problem.objective(weights)[1] - weights / sd**2
+    assert slopes[weights > 0] == pytest.approx(0, abs=1e-6)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -22,6 +22,7 @@ from noisyrank.inference.optimise import maximise
 from noisyrank.inference.prior import Prior
 from noisyrank.inference.problem import DENSE, Maximum, Problem, derivatives
 from noisyrank.inference.solvers import Solver
+from noisyrank.numerics.matrices import positive_part
 
 _RATE = 0.5
 _NUDGE, _ROUGH = 1e-3, 1e-3  # the step in theta of a difference; the tolerance of its solves
@@ -94,8 +95,7 @@ def learn(found: Sequence[Maximum], *, rough: bool = False, draft: bool = False)
         slopes, curvatures, shifts = zip(*map(_derivatives, found), strict=True)
         pull = _RATE * np.exp(theta)
         slope = sum(slopes) + 1 - pull
-        values, axes = np.linalg.eigh(sum(curvatures))
-        curvature = (axes * values.clip(0)) @ axes.T + np.diag(np.maximum(pull, 1.0))
+        curvature = positive_part(np.sum(curvatures, axis=0)) + np.diag(np.maximum(pull, 1.0))
         radius = np.where(slope * before < 0, np.minimum(radius, np.abs(before)) / 2, radius * 1.2)
         radius = radius.clip(_SHORT / 2, _LONGEST)
         step = np.linalg.solve(curvature, slope).clip(-radius, radius)

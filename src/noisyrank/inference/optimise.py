@@ -91,6 +91,7 @@ def _quasi_newton(
     """Run L-BFGS in coordinates z, where ``x = start + unit * z @ root`` whitens the curvature.
 
     Its first step has length 1, so the `unit` is the length of Newton's step, if that is short.
+    With bounds its first step is the gradient itself, which any other unit than 1 would stall.
     """
     posterior, bounded = log_posterior(problem, prior), problem.layout.non_negative
     floor = prior.precision + _LEAST_CURVATURE
@@ -100,10 +101,12 @@ def _quasi_newton(
     else:
         root = (curvature + floor) ** -0.5
     apply = np.matmul if curvature.ndim == 2 else np.multiply
-    first = posterior(start)
-    pull = apply(root, np.where(bounded & (start == 0), first[1].clip(0), first[1]))
-    unit = np.linalg.norm(pull) / max(np.abs(apply(pull, root)).max(), 1.0) or 1.0
-    lowest = np.where(bounded, -start / (unit * root), -np.inf) if bounded.any() else None
+    first, unit, lowest = posterior(start), 1.0, None
+    if bounded.any():
+        lowest = np.where(bounded, -start / root, -np.inf)
+    else:
+        pull = apply(root, first[1])
+        unit = np.linalg.norm(pull) / max(np.abs(apply(pull, root)).max(), 1.0) or 1.0
 
     def point(z: Array) -> Array:
         x = start + unit * apply(z, root)
