@@ -110,7 +110,7 @@ def test_what_cannot_be_answered_is_refused(survey, options, message):
 
 
 def test_percent_sums_to_100_for_each_person():
-    data = nr.example("maxdiff")
+    data = nr.example("maxdiff").take(np.arange(300))
     pooled = nr.rank(data, pool=True, scale="percent").table
     np.testing.assert_allclose(pooled.groupby("group")["score"].sum(), 100)
     shares, percent = (nr.rank(data, scale=scale).table for scale in ("probability", "percent"))

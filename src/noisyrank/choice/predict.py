@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -42,7 +42,7 @@ class Parameters:
     spreads: dict[str, float] = field(default_factory=dict)  # of the terms that have a prior
 
 
-def unknown(keys: list[tuple[str, ...]]) -> NoisyRankError:
+def unknown(keys: Sequence[tuple[str, ...]]) -> NoisyRankError:
     if items := [key[1] for key in keys if key[0] == ITEM]:
         return NoisyRankError(
             f"The model has no score for {listing(items)}. To predict new items, fit a formula of "

@@ -14,7 +14,7 @@ from noisyrank.choice.problem import ITEM, LEFT
 from noisyrank.choice.terms.random import Random
 from noisyrank.choice.terms.smooth import Smooth
 from noisyrank.choice.terms.term import Term
-from noisyrank.data.arrays import Array, first_positions
+from noisyrank.data.arrays import Array
 from noisyrank.data.cells import as_text
 
 _MOST_PARAMETERS = 300
@@ -52,14 +52,13 @@ def columns_of(term: Term) -> set[str]:
 def _examples(values: object, offered: Array, every: bool) -> Array:
     """Return an alternative for each level. Of a number with many, take the ends and a few more."""
     values = values.codes if isinstance(values, pd.Categorical) else np.asarray(values)
-    if not every:
-        shown = values if len(offered) == len(values) else values[offered]
-        offered = np.append(offered[:_SAMPLE], offered[[shown.argmin(), shown.argmax()]])
-    codes, levels = pd.factorize(values[offered])
-    cells = offered[first_positions(codes)[levels.argsort()]]
-    if every or len(cells) <= _MOST_LEVELS:
-        return cells
-    return cells[np.linspace(0, len(cells) - 1, _PICKED_LEVELS).round().astype(int)]
+    shown = values if len(offered) == len(values) else values[offered]
+    if every:
+        return offered[np.unique(shown, return_index=True)[1]]
+    offered = np.append(offered[:_SAMPLE], offered[[shown.argmin(), shown.argmax()]])
+    if len(levels := np.unique(values[offered])) > _MOST_LEVELS:
+        levels = levels[np.linspace(0, len(levels) - 1, _PICKED_LEVELS).round().astype(int)]
+    return offered[(values[offered] == levels[:, None]).argmax(axis=1)]
 
 
 def _worths(problem: FormulaProblem, parts: list[Part], cells: Array) -> Array:
