@@ -12,9 +12,9 @@ from noisyrank.api.comparing import gather, only_rankings
 from noisyrank.assess.compare.entries import TIE
 from noisyrank.assess.compare.splits import Splits
 from noisyrank.data.arrays import Array, Seed
-from noisyrank.data.rankings import Rankings
 from noisyrank.display import Block, Result
 from noisyrank.errors import NoisyRankError, check_whole
+from noisyrank.inference.fit import Task
 from noisyrank.inference.maxima import hold_out
 from noisyrank.rankings.fitting.tasks import ranking_task
 from noisyrank.rankings.kernels.normaliser import BLOCKED_ITEMS
@@ -89,12 +89,11 @@ class SortingStudy(Result):
         ]
 
 
-def _divergences(data: Rankings, options: ModelOptions, splits: int, seed: Seed) -> list[float]:
+def _divergences(task: Task, splits: int, seed: Seed) -> list[float]:
     """Return the KL on all the data, then on the held-out half of each split."""
-    task = ranking_task(data, options)
     sides: list[tuple[Array, Array]] = [(task.problem.weights, task.problem.weights)]
-    if splits:
-        sides += Splits(data.units(), splits, 0.5, seed).sides(data.units())
+    if splits and task.units:
+        sides += Splits(task.units, splits, 0.5, seed).sides(task.units)
     divergences = []
     for train, test in sides:
         logs = hold_out(task.problem, task.prior, train, test, 0).values[test > 0]
@@ -112,12 +111,8 @@ def noisy_sorting_study(
     check_whole("splits", splits)
     datasets, failed = only_rankings(gather(files))
     for file, data in list(datasets.items()):
-        if (
-            data.has_ties
-            or data.has_unranked
-            or len(data.items) > BLOCKED_ITEMS
-            or data.units().size < 2
-        ):
+        incomplete = data.has_ties or data.has_unranked
+        if incomplete or len(data.items) > BLOCKED_ITEMS or data.units().size < 2:
             failed[file] = (
                 f"{file}: the study needs two or more complete rankings of up to 12 items."
             )
@@ -125,8 +120,10 @@ def noisy_sorting_study(
     if not datasets:
         raise NoisyRankError("\n".join(failed.values()))
     seeds = zip(datasets.values(), parallel.seeds(rng, len(datasets)), strict=True)
-    tasks = [(data, options, splits, seed) for data, seed in seeds for options in models]
-    costs = [(1 + splits) * ranking_task(*task[:2]).problem.search_cost for task in tasks]
+    tasks = [
+        (ranking_task(data, options), splits, seed) for data, seed in seeds for options in models
+    ]
+    costs = [(1 + splits) * task.problem.search_cost for task, *_ in tasks]
     results = np.reshape(
         parallel.run(_divergences, tasks, jobs=jobs, label="Fitting", costs=costs),
         (len(datasets), len(_MODELS), -1),
