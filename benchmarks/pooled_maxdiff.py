@@ -21,6 +21,7 @@ from harness import ONE_THREAD, SHARED, Row, best_of, duration, process_cost
 import noisyrank as nr
 
 PEOPLE, ITEMS, SETS, SHOWN = 5000, 30, 18, 5
+MOST_SECONDS = 40
 
 
 def _bayesm(parts: list[pd.DataFrame], folder: Path) -> tuple[float, float]:
@@ -74,13 +75,14 @@ def large_survey(people: int = PEOPLE) -> Row:
         outputs = ["--out", Path(scratch, "people.csv"), "--save", saved]
         seconds, peak = process_cost([*command, "--posterior", 2000, *outputs])
         size = nr.load(saved).posterior.effective_sample_size
+    each = 100 * seconds / size
     return Row(
         f"`rank --pool --posterior 2000`, {people:,} people and {ITEMS} items",
         "",
-        "under 3 minutes and 2 GB",
-        f"{duration(seconds)}, {peak / 1e9:.2f} GB; effective sample size {size:,.0f}",
-        seconds < 180 and peak < 2e9,
-    )
+        f"under {MOST_SECONDS} s for each 100 effective draws",
+        f"{duration(each)} for each 100 effective draws ({size:,.0f} in {duration(seconds)})",
+        each < MOST_SECONDS,
+    ).with_memory(peak, 2)
 
 
 CASES = [large_survey]

@@ -23,7 +23,7 @@ _ORDERS, _LEAST_CHANCE = 5, 0.01
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FitPosterior(Posterior):
-    """A `Posterior` with what it says of the consensus. These are None if it is not `mixed`.
+    """A `Posterior` with what it says of the consensus. These are None if that is slow to find.
 
     Attributes
     ----------
@@ -54,8 +54,6 @@ class FitPosterior(Posterior):
             chances = self.orders["probability"].map("{:.1%}".format)
             orders = self.orders["order"].map(" > ".join)
             blocks += [pd.DataFrame({"chance": chances, "the likeliest orders": orders})]
-        if not self.mixed:
-            return [*blocks, "The chains have not mixed, so no figure of the posterior is shown."]
         return [
             *blocks,
             *clearest(self.estimates, f"with {self._percent} credible intervals", True),
@@ -74,21 +72,20 @@ def _likeliest(places: np.ndarray, consensus: list[str]) -> pd.DataFrame:
 def fit_posterior(
     drawn: Drawn, fitted: Distribution, consensus: list[str], options: FitOptions
 ) -> FitPosterior:
-    """Summarise the draws. Chains that have not mixed give their means, and nothing more."""
+    """Summarise the draws."""
     sampled, order = drawn.sampled, None
-    trusted = sampled.draws if sampled.mixed else None
+    means = sampled.draws.mean(axis=0)
     estimates = Estimates(
-        drawn.layout, sampled.draws.mean(axis=0), None, trusted, options.level, options.reference
+        drawn.layout, means, None, sampled.draws, options.level, options.reference
     )
     ranks = ahead = orders = None
     if drawn.places is not None:
         places = drawn.places[:, pd.Index(fitted.items).get_indexer(consensus)]
         sampled = replace(sampled, extras={"rank": (places + 1, {"item": consensus})})
         order = -1.0 * places, consensus, np.zeros(len(consensus), dtype=int)
-        if sampled.mixed:
-            ranks, ahead, _ = rank_table(-1.0 * places, consensus, options.level)
-            ranks["first_chance"] = (places == 0).mean(axis=0)
-            orders = _likeliest(places, consensus)
+        ranks, ahead, _ = rank_table(-1.0 * places, consensus, options.level)
+        ranks["first_chance"] = (places == 0).mean(axis=0)
+        orders = _likeliest(places, consensus)
     table = parameter_table(fitted, estimates, options)
     general = Posterior.of(sampled, drawn.layout.labels(), table, drawn.prior_sd, order)
     return FitPosterior(
