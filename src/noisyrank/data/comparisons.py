@@ -22,6 +22,9 @@ from noisyrank.errors import NoisyRankError, listing
 FIRST, SECOND, TIE, BOTH_BAD = range(4)
 """The outcomes of a comparison."""
 
+OUTCOMES = ("left", "right", "tie", "both_bad")
+"""How a table spells each."""
+
 CHANCE_HEADING = "left_win_probability"
 SAME_ANSWER, MARGIN = "answer_number", "first_side_margin"
 GRADE, GRADE_SCALE = "verdict_grade", "verdict_scale"
@@ -227,7 +230,7 @@ class Comparisons(Observations):
         """
         rows: Any = slice(None)
         counts, names = self.counts, np.array(self.items, dtype=object)
-        words = np.array(["left", "right", "tie", "both_bad"], dtype=object)
+        words = np.array(OUTCOMES, dtype=object)
         result = {"winner": words[self.outcome[self.index]]}
         if self.probabilities:
             rows, counts, chances = self.chances()
@@ -236,10 +239,7 @@ class Comparisons(Observations):
         columns: dict[str, Any] = {"winner": first, "loser": second}
         if self.sided or (self.outcome != FIRST).any():
             columns = {"left": first, "right": second, **result}
-        if (counts != 1).any():
-            columns["count"] = counts if (counts % 1).any() else counts.astype(np.int64)
-        if self.sampling_weights is not None:
-            columns["weight"] = self.sampling_weights[rows]
+        columns |= self.amount_columns(rows, counts, "weight")
         columns |= {name: values[rows] for name, values in self.further_columns().items()}
         clashes = {name: f"{name} (metadata)" for name in columns}
         metadata = self.metadata.iloc[rows].reset_index(drop=True)

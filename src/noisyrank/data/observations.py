@@ -214,6 +214,15 @@ class Observations:
         weights = self.counts if self.sampling_weights is None else self.counts * self.row_scale
         return np.bincount(self.index, weights, self.n_distinct)
 
+    def amount_columns(self, rows: Any, counts: Array, weight: str) -> dict[str, Array]:
+        """Return a table's columns of counts and of some rows' weights, where they say anything."""
+        columns = {}
+        if (counts != 1).any():
+            columns["count"] = counts if (counts % 1).any() else counts.astype(np.int64)
+        if self.sampling_weights is not None:
+            columns[weight] = self.sampling_weights[rows]
+        return columns
+
     def column(self, name: str) -> pd.Series:
         """Return a metadata column as floats if every filled cell is a number, else as text.
 

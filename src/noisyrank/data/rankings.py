@@ -333,6 +333,12 @@ class Rankings(Observations):
         features = features.reindex(listed).reset_index(drop=True)
         return listed // size, pd.concat([pd.DataFrame(columns), features], axis=1)
 
+    @property
+    def setting_columns(self) -> dict[str, Any]:
+        """The columns in which a long table keeps `unranked` and `task`, if they are set."""
+        settings = {"unranked": self.unranked, "ranking_task": self.task}
+        return {name: value for name, value in settings.items() if value}
+
     def to_frame(self) -> pd.DataFrame:
         """Return a long table, with a row for each ranking and item, that ``nr.read`` takes.
 
@@ -340,12 +346,9 @@ class Rankings(Observations):
         count and sampling_weight where they apply; then the metadata.
         """
         rows, frame = self.long_rows()
-        columns: dict[str, Any] = {"unranked": self.unranked, "ranking_task": self.task}
-        if (self.counts != 1).any():
-            columns["count"] = self.counts.astype(np.int64)[rows]
-        if self.sampling_weights is not None:
-            columns["sampling_weight"] = self.sampling_weights[rows]
-        columns = {name: values for name, values in columns.items() if values is not None}
+        columns = self.setting_columns | self.amount_columns(
+            rows, self.counts[rows], "sampling_weight"
+        )
         own = frame.iloc[:, :3].assign(**columns)
         clashes = {name: f"{name} (metadata)" for name in own}
         others = [frame.iloc[:, 3:], self.metadata.iloc[rows].reset_index(drop=True)]

@@ -10,14 +10,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from noisyrank.data.cells import number
-from noisyrank.data.comparisons import CHANCE_HEADING
+from noisyrank.data.comparisons import CHANCE_HEADING, OUTCOMES
 from noisyrank.errors import NoisyRankError, listing
 from noisyrank.io.answers import SKIP, Answer, has_probabilities
 from noisyrank.io.columns.names import names_in
 from noisyrank.io.files import PathLike, decode, read_bytes
 from noisyrank.io.tables.delimited import read_delimited
 from noisyrank.io.tables.text import cleaned, guarded
-from noisyrank.io.tidy import OUTCOMES, winner_heading
+from noisyrank.io.tidy import winner_heading
 from noisyrank.io.writing import check_writable, write_text
 
 _HEADERS = [["left", "right", result] for result in ("winner", "winner_side", CHANCE_HEADING)]

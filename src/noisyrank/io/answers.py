@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from noisyrank.data.comparisons import Comparisons
-from noisyrank.io.tidy import OUTCOMES
+from noisyrank.data.comparisons import OUTCOMES, Comparisons
 
 SKIP = "skip"
 _POINTS = dict(zip(OUTCOMES, (1.0, 0.0, 0.5, 0.5), strict=True))

@@ -13,6 +13,7 @@ from noisyrank.data.comparisons import (
     GRADE_SCALE,
     LINE_UPS,
     MARGIN,
+    OUTCOMES,
     SAME_ANSWER,
     SECOND,
     TIE,
@@ -28,7 +29,6 @@ from noisyrank.io.tables.text import cleaned, guarded
 
 LINE_UP = "item_players"
 RANKING_COLUMNS = ("ranking", "item", "rank")
-OUTCOMES = ("left", "right", "tie", "both_bad")
 COUNT_HEADINGS = {"count", "counts", "freq", "frequency"}
 TIE_HEADINGS = {"tie", "tied", "draw", "istie", "isdraw"}
 FURTHER_HEADINGS = (SAME_ANSWER, GRADE, GRADE_SCALE, MARGIN, *LINE_UPS, LINE_UP)
@@ -85,8 +85,7 @@ def write_tidy(data: Rankings | Comparisons, path: PathLike) -> list[str]:
         rows, frame = data.long_rows(every_item=True)  # which keeps their order, and the unranked
         columns: dict[str, Any] = dict(frame.iloc[:, :3].items())
         features = frame.iloc[:, 3:]
-        settings = {"unranked": data.unranked, "ranking_task": data.task}
-        columns |= {name: value for name, value in settings.items() if value}
+        columns |= data.setting_columns
         counts = counts[rows]
         if data.teams is not None:
             columns[LINE_UP] = frame["item"].map(data.teams).map(as_text)
@@ -105,10 +104,7 @@ def write_tidy(data: Rankings | Comparisons, path: PathLike) -> list[str]:
         columns |= {name: values[rows] for name, values in further.items()}
         if "ranking" in further:
             losses.append("These pairs come from rankings. Read them with --cluster ranking.")
-    if (counts != 1).any():
-        columns["count"] = counts.astype(float if (counts % 1).any() else np.int64)
-    if data.sampling_weights is not None:
-        columns["sampling_weight"] = data.sampling_weights[rows]
+    columns |= data.amount_columns(rows, counts, "sampling_weight")
     taken = _RESERVED | set(map(key, columns))
     for name, values in [*features.items(), *data.metadata.iloc[rows].items()]:
         heading = wanted = swaps.get(str(name), str(name))

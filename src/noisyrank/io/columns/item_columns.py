@@ -21,6 +21,17 @@ def rank_values(sample: Table, columns: list[int]) -> Array:
     return np.where(values > 0, values, np.nan)
 
 
+def checked_ranks(table: Table, columns: int | list[int], values: Array) -> Array:
+    """Refuse the cells whose value is infinite, and return the values with NaN for unanswered."""
+    table.refuse(
+        np.isinf(values),
+        columns,
+        "is not a rank. Correct it, or pass it to --missing if it means unranked, or to --last if "
+        "it comes after every rank.",
+    )
+    return np.where(values == UNANSWERED, np.nan, values)
+
+
 def _answered(values: Array) -> Array:
     return np.sort(values[~np.isnan(values).all(axis=1)], axis=1)
 

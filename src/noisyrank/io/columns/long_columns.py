@@ -9,7 +9,7 @@ from noisyrank.data.arrays import Array, distinct_rows
 from noisyrank.data.cells import as_text, is_blank, number
 from noisyrank.data.headings import key, vocabulary, words
 from noisyrank.io.columns.headings import is_identifier
-from noisyrank.io.columns.long_keys import Sets, is_discrete, names_a_set
+from noisyrank.io.columns.long_keys import Sets, are_alike, is_discrete, names_a_set
 from noisyrank.io.doubt import only
 from noisyrank.io.tables.numbers import holds_numbers, rank_numbers
 from noisyrank.io.tables.table import Table
@@ -78,21 +78,16 @@ def items_within(table: Table, keys: list[int], others: list[int]) -> list[int]:
     """
     sample, headed = table.take(slice(_SEARCHED_ROWS)), headed_items(table, others)
 
-    def size(*columns: int) -> int:
-        return sample.n_groups(list(columns))
-
     def differs(column: int) -> bool:
-        return is_discrete(table, column) and size(*keys, column) >= 0.99 * len(sample)
+        return is_discrete(table, column) and sample.n_groups([*keys, column]) >= 0.99 * len(sample)
 
     numbered = numbered_alternatives(table, others)
     found = list(filter(differs, headed))
     if not found:
         named = [c for c in others if not holds_numbers(table, c) and differs(c)]
-        named = [c for c in named if size(c) < len(sample) or size(*keys) == 1]
+        named = [c for c in named if sample.recurs([c]) or sample.n_groups(keys) == 1]
         found = [c for c in named if c in numbered] or named or list(filter(differs, numbered))
-    if found and size(*found) == min(map(size, found)):  # they name the same things
-        return found[:1]
-    return found
+    return found[:1] if found and are_alike(sample, found) else found
 
 
 def gives_points(table: Table, item: int, column: int) -> bool:

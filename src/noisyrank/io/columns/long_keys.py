@@ -28,6 +28,11 @@ def is_key(table: Table, columns: list[int], item: int) -> bool:
     return table.n_groups(columns) < len(table) == table.n_groups([*columns, item])
 
 
+def are_alike(table: Table, columns: list[int]) -> bool:
+    """Return whether some columns name the same things, as ids and names do."""
+    return table.n_groups(columns) == min(table.n_groups([column]) for column in columns)
+
+
 def _choices(table: Table, keys: list[list[int]]) -> list[tuple[str, str]]:
     return [
         (hint(judge=table.headings(columns)), f"{table.n_groups(columns):,} rankings")
@@ -122,7 +127,7 @@ def _guess(table: Table, others: list[int], item: int, ranks: Array | None) -> l
     """Return the one column that identifies the rankings, or the likeliest if none does."""
     named = [column for column in others if _may_identify(table, column, item)]
     valid = [c for c in named or others if is_key(table, [c], item)]
-    if valid and table.n_groups(valid) == min(table.n_groups([c]) for c in valid):
+    if valid and are_alike(table, valid):
         return valid[:1]
     if valid:
         problem = "several columns could identify a ranking."

@@ -63,12 +63,12 @@ def typed_frame(table: Table, columns: list[int]) -> pd.DataFrame:
 class Roles:
     """The columns that hold no part of a ranking or a pair."""
 
-    count: int | None
-    weight: int | None
-    judge: list[int]
-    settings: list[int]
-    unranked: str | None
-    declined: bool  # the user has said which columns are amounts, or that none is
+    count: int | None = None
+    weight: int | None = None
+    judge: list[int] = field(default_factory=list)
+    settings: list[int] = field(default_factory=list)
+    unranked: str | None = None
+    declined: bool = False  # the user has said which columns are amounts, or that none is
     task: str | None = None
     anonymous: bool = False  # the user has said that no column is the judge
     further: dict[str, int] = field(default_factory=dict)  # what a tidy table adds, by its heading

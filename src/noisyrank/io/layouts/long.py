@@ -12,7 +12,7 @@ from noisyrank.data.cells import is_blank
 from noisyrank.data.rankings import Rankings
 from noisyrank.errors import listing
 from noisyrank.io.columns.finishing import is_non_finish, placed_last, without_non_finishers
-from noisyrank.io.columns.item_columns import UNANSWERED
+from noisyrank.io.columns.item_columns import checked_ranks
 from noisyrank.io.columns.long_columns import (
     gives_points,
     headed_items,
@@ -59,13 +59,7 @@ def _values(table: Table, column: int, is_rank: bool, options: Options) -> Array
         values = rank_numbers(table, column)
         unreadable = ~np.isfinite(values)
         unreadable[unreadable] = ~table.take(unreadable).convert(column, is_blank, bool)
-        table.refuse(
-            unreadable,
-            column,
-            "is not a rank. Correct it, or pass it to --last if it comes after every rank, or to "
-            "--missing.",
-        )
-        values[values == UNANSWERED] = np.nan
+        values = checked_ranks(table, column, np.where(unreadable, np.inf, values))
     else:
         values = numbers(table, column, "score")
     name = table.header[column]

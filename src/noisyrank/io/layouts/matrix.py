@@ -101,7 +101,7 @@ def read_matrix(table: Table, roles: Roles, options: Options) -> Comparisons:
     contestants = Contestants(items, row_items[rows], others, list(range(len(table.header))))
     codes = np.full(len(rows), FIRST if edge == "row" else SECOND, dtype=np.int8)
     result = Outcome(codes, [], tallies=counts[rows, others])
-    roles = Roles(None, None, [], [], None, declined=True, record=roles.record)
+    roles = Roles(declined=True, record=roles.record)
     note = f"matrix: each cell counts the wins of its {edge}"
     return build_comparisons(table.take(rows), roles, options, note, contestants, result)
 

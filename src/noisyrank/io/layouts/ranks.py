@@ -16,6 +16,7 @@ from noisyrank.io.columns import headings
 from noisyrank.io.columns.finishing import placed_last, without_non_finishers
 from noisyrank.io.columns.item_columns import (
     UNANSWERED,
+    checked_ranks,
     holds_marks,
     looks_like_ratings,
     rank_values,
@@ -128,15 +129,9 @@ def _ranks(table: Table, question: RankingQuestion, options: Options) -> Array:
         values = numbers(table, columns, "score")
     else:
         values = table.convert(columns, rank, float)
-    table.refuse(
-        np.isinf(values),
-        columns,
-        "is not a rank. Correct it, or pass it to --missing if it means unranked, or to --last if "
-        "it comes after every rank.",
-    )
-    if (values == UNANSWERED).any():
-        values[values == UNANSWERED] = np.nan
+    if UNANSWERED in values:
         table.notes.append(f"{UNANSWERED} means unranked.")
+    values = checked_ranks(table, columns, values)
     if not options.best:
         _check_ranks(table, question, values)
     return -values if options.best == "high" else values
@@ -165,7 +160,7 @@ def _check_ranks(table: Table, question: RankingQuestion, values: Array) -> None
         at, position = np.argwhere(np.isin(values, strays))[0]
         text = table.text(at, question.columns[position])
         problem = f"{text!r} is not a rank from 1 to {size}. Correct it if it is a slip."
-        choices = [(hint(missing=text), "it means unranked"), *ends[:2]]
+        choices = [(hint(missing=text), "it means unranked"), *ends]
         if question.guessed and size > 2 and np.isin(values, strays).any(axis=0).sum() == 1:
             others = [c for c in question.columns if c != question.columns[position]]
             choices.append((columns_hint(table, others), "this column is no item"))
