@@ -12,6 +12,7 @@ import inspect
 import textwrap
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cache
 from typing import Any, Self, TypeVar
 
 from noisyrank.errors import NoisyRankError, choose, flag
@@ -78,6 +79,7 @@ class Declared:
     """The base of a set of options."""
 
     @classmethod
+    @cache
     def declarations(cls) -> dict[str, Declaration]:
         """Return each option's declaration, by its keyword."""
         return {f.name: f.metadata["declaration"] for f in fields(cls) if f.metadata}

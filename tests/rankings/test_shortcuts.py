@@ -5,15 +5,16 @@ import itertools
 import numpy as np
 import pytest
 from oracles import censored, names, random_model
-from scipy.special import logsumexp
+from scipy.special import gammaln, logsumexp
 from scipy.stats import chisquare
 
 import noisyrank as nr
 from noisyrank.data.arrays import all_orderings
 from noisyrank.inference.problem import derivatives
 from noisyrank.rankings.fitting.search import moves, promising_moves
-from noisyrank.rankings.kernels import inversions, quicksort
+from noisyrank.rankings.kernels import insertion, inversions, quicksort
 from noisyrank.rankings.likelihood import Likelihood
+from noisyrank.rankings.problem import RankingProblem
 from noisyrank.rankings.rows import Rows
 
 
@@ -138,3 +139,61 @@ def test_promising_moves_are_all_the_moves_by_the_pairs_that_they_reverse():
     singles = list(promising_moves(centre, gains))[-36:]
     assert sorted(map(tuple, singles)) == sorted(map(tuple, moves(centre)))
     assert np.diff(list(map(total, singles))).max() <= 0
+
+
+@pytest.mark.parametrize(
+    "name", ["generalized-mallows", "recursive-inversion", "gcns-heap", "isr", "sequential"]
+)
+def test_ties_are_listed_without_the_items_below_them(name):
+    model = random_model(name, 8)
+    a, b, c, d, e, f, g, h = model.items
+    seen = [[(a, c, h), b], [d, (b, e), (a, f)], [(g, h)], [b, c], [h, (a, b), c, d, e, f, g]]
+    data = nr.Rankings.from_orderings(seen, items=model.items, unranked="below")
+    rows, orders = Rows.of(data), all_orderings(8)
+    assert len(Likelihood.of(model, rows)._inner) == 6 + 4 + 2 + 1 + 2
+    logs, levels = model._log_scores(orders), rows.item_levels[:, orders]
+    totals = [logsumexp(logs[agree]) for agree in (np.diff(levels) >= 0).all(axis=2)]
+    assert model.logpmf(data) == pytest.approx(totals - logsumexp(logs), rel=1e-9)
+    numeric = derivatives(lambda x: model.at(x).logpmf(data), model.vector).sum(axis=0)
+    assert model._objective(rows)(model)[1] == pytest.approx(numeric, abs=1e-6)
+
+
+def test_a_theta_of_0_among_many_items_has_an_information():
+    """Its differences step below 0. With theta 0, a stage's count is uniform."""
+    model = nr.GeneralizedMallows(names(14), np.zeros(13))
+    information = RankingProblem(model, Rows.of(model.sample(1, rng=0))).information(model.vector)
+    assert information.diagonal() == pytest.approx((np.arange(14, 1, -1) ** 2 - 1) / 12, rel=1e-5)
+
+
+@pytest.mark.parametrize("size", [14, 15, 17])
+def test_insertion_sort_of_many_items_has_its_closed_forms(size):
+    """Few rows share a vector here. Under fair comparisons every ordering has the chance 1 / K!.
+
+    The item that is put in k-th goes on to a j-th comparison with the chance 2^(1 - j), for j < k.
+    """
+    orders = np.random.default_rng(0).random((5, size)).argsort(axis=1).astype(np.int32)
+    logs, wins = insertion.chances(orders, size, np.full((size, size), 0.5), np.ones(5), True)
+    assert logs == pytest.approx(-gammaln(size + 1), rel=1e-12)
+    assert wins.sum(axis=(1, 2)) == pytest.approx(
+        sum(2 - 2.0 ** (2 - k) for k in range(2, size + 1))
+    )
+
+
+def test_chains_lead_an_exact_fit_to_the_same_maximum(monkeypatch):
+    data = censored(random_model("gcns-quick", 8).sample(400, rng=0), 0, "below", ties=False)
+    plain = nr.fit(data, "gcns-quick")
+    monkeypatch.setattr(nr.GCNS, "_is_dear", lambda *_: True)
+    led = nr.fit(data, "gcns-quick")
+    assert led.exact and led.converged
+    assert led.distribution.vector == pytest.approx(plain.distribution.vector, abs=1e-3)
+    assert (led.distribution.vector != plain.distribution.vector).any()
+
+
+@pytest.mark.parametrize("name", ["cns-merge", "recursive-inversion"])
+def test_one_pass_gives_the_likelihood_of_many_centres(name):
+    model = random_model(name, 8)
+    rows = Rows.of(censored(model.sample(12, rng=0), 0, "below"))
+    likelihood, centres = Likelihood.of(model, rows), list(moves(model.centre_codes))[::9]
+    each = [likelihood.evaluate(model._recentred(centre))[0] for centre in centres]
+    renamings = model.centre_codes[np.argsort(centres)]
+    assert likelihood.renamed(model, renamings) == pytest.approx(np.array(each))

@@ -19,6 +19,11 @@ def frozen(values: Any, dtype: Any = None) -> Array:
     return array
 
 
+def row_counts(mask: Array) -> Array:
+    """Return ``mask.sum(axis=1)``, several times as fast where the rows are short."""
+    return np.einsum("ij->i", mask, dtype=np.int64)
+
+
 def first_positions(codes: Array) -> Array:
     """Return where each code first occurs, for codes that are numbered in order of appearance."""
     highest = np.maximum.accumulate(codes)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from noisyrank.data.arrays import Array, distinct_rows, frozen, spans
+from noisyrank.data.arrays import Array, distinct_rows, frozen, row_counts, spans
 from noisyrank.data.name_rows import encode, in_name_order
 from noisyrank.data.observations import Observations, item_names
 from noisyrank.errors import NoisyRankError, choose, listing, option
@@ -37,6 +37,11 @@ def _canonical(codes: Array, levels: Array) -> tuple[Array, Array]:
         np.cumsum(keys[:, 1:] != keys[:, :-1], axis=1, out=places[rows, 1:])
     places[orders < 0] = -1
     return orders, places
+
+
+def has_tie(levels: Array, lengths: Array) -> Array:
+    """Return whether each row of so many items has fewer levels than that."""
+    return levels[np.arange(len(levels)), lengths - 1] + 1 < lengths
 
 
 def feature_index(rows: Array, items: Array, n_rows: int, n_items: int) -> pd.MultiIndex:
@@ -98,12 +103,13 @@ class Rankings(Observations):
         """
         codes, levels, seen = encode(orderings)
         names = item_names(in_name_order(seen) if items is None else items)
-        lookup = pd.Index(names).get_indexer(seen)
+        numbers = {name: code for code, name in enumerate(names)}
+        lookup = np.array([numbers.get(name, -1) for name in seen], np.int32)
         if (lookup < 0).any():
             row = np.isin(codes, np.flatnonzero(lookup < 0)).any(axis=1).argmax()
             unknown = [name for name in seen if name not in names]
             raise NoisyRankError(f"Row {row + 1} has an unknown item; unknown: {listing(unknown)}.")
-        codes = np.append(lookup, -1)[codes]
+        codes = np.append(lookup, np.int32(-1)).take(codes)
         return cls.from_codes(
             names, codes, levels, counts=counts, weights=weights, metadata=metadata,
             judge=judge, unranked=unranked,
@@ -183,12 +189,14 @@ class Rankings(Observations):
             raise NoisyRankError(f"There are {len(names):,} items; the limit is {MAX_ITEMS:,}.")
         if len(codes) == 0:
             raise NoisyRankError("There are no rankings.")
-        if (empty := (codes < 0).all(axis=1)).any():
+        full = codes.min(initial=0) >= 0 and codes.size > 0
+        if not full and (empty := (codes < 0).all(axis=1)).any():
             raise NoisyRankError(f"Row {empty.argmax() + 1} ranks no item.")
         places = np.arange(codes.shape[1], dtype=np.int32)
-        if levels is None and not ((codes[:, :-1] < 0) & (codes[:, 1:] >= 0)).any():
+        if levels is None and (full or not ((codes[:, :-1] < 0) & (codes[:, 1:] >= 0)).any()):
             first, index = distinct_rows(codes)  # there are no gaps or ties to put in order
-            codes = codes[first][:, : (codes[first] >= 0).any(axis=0).sum()]
+            codes = codes.take(first, axis=0)
+            codes = codes if full else codes[:, : row_counts(codes >= 0).max()]
             levels = np.where(codes >= 0, places[: codes.shape[1]], -1)
         else:
             given = np.broadcast_to(places, codes.shape) if levels is None else levels
@@ -254,12 +262,12 @@ class Rankings(Observations):
     @cached_property
     def lengths(self) -> Array:
         """The number of ranked items in each distinct observation."""
-        return (self.orders >= 0).sum(axis=1)
+        return row_counts(self.orders >= 0)
 
     @cached_property
     def tied(self) -> Array:
         """Whether each distinct observation holds a tie."""
-        return self.levels.max(axis=1) + 1 < self.lengths
+        return has_tie(self.levels, self.lengths)
 
     @cached_property
     def places(self) -> Array:

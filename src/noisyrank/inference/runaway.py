@@ -30,12 +30,18 @@ def _tolerance(problem: Problem) -> float:
 
 
 def probed_maximum(
-    problem: Problem, prior: Prior, start: Array, finite: bool | None, guess: Array | None = None
+    problem: Problem,
+    prior: Prior,
+    start: Array,
+    finite: bool | None,
+    guess: Array | None = None,
+    draft: bool = False,
 ) -> Maximum:
     """Return the maximum or, if there is none, a point near the supremum and the terms to hold.
 
     Where it is not known whether the maximum is `finite`, a faint prior is fitted first and then
     released: parameters that run away show that there is none. `guess` is as in `maximise`.
+    A `draft` has the right value, but takes a far maximum for none.
     """
     layout = problem.layout
     finite = True if prior.precision.all() else finite
@@ -52,7 +58,7 @@ def probed_maximum(
         free = replace(free, point=layout.centred(free.point))
         drift, value = free.point - best.point, free.value
         stays = np.abs(drift).max() < _RUNAWAY
-        if stays or (cheap and free.converged and _is_peak(problem, free.point)):
+        if stays or (cheap and free.converged and not draft and _is_peak(problem, free.point)):
             return free
     held = frozenset(layout.terms[prior.precision == 0].tolist())
     return replace(best, value=value, drift=drift, held=held)

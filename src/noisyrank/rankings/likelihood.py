@@ -5,8 +5,10 @@ from __future__ import annotations
 import itertools
 import math
 from abc import ABC, abstractmethod
+from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import gammaln
 
 from noisyrank.data.arrays import Array, distinct_rows
@@ -156,17 +158,40 @@ class Likelihood:
         handled, tops = distribution._handles(data), distribution._takes_tops()
         return data.remember((handled.tobytes(), tops), lambda: cls(data, handled, tops))
 
+    def _summed(self, inner_logs: Array) -> tuple[Array, Array]:
+        """Return each row's total over its completions, and their shares of it."""
+        totals, shares = normalise_runs(inner_logs[self._terms], self._starts)
+        logs = np.empty(len(totals))
+        logs[self._rows] = totals
+        return logs, shares
+
     def evaluate(self, distribution: Evaluable) -> Evaluation:
         inner_logs, inner_gradient = distribution._evaluate(self._inner)
         if self._terms is None:
             return inner_logs, inner_gradient
-        terms = self._terms
-        totals, shares = normalise_runs(inner_logs[terms], self._starts)
-        logs = np.empty(len(totals))
-        logs[self._rows] = totals
+        logs, shares = self._summed(inner_logs)
+        return logs, lambda weights: inner_gradient(self._spread(shares, weights))
 
-        def gradient(weights: Array) -> Array:
-            spread = shares * np.repeat(weights[self._rows], self._counts)
-            return inner_gradient(np.bincount(terms, spread, len(inner_logs)))
+    def _spread(self, shares: Array, weights: Array) -> Array:
+        spread = shares * np.repeat(weights[self._rows], self._counts)
+        return np.bincount(self._terms, spread, len(self._inner))  # type: ignore[arg-type]
 
-        return logs, gradient
+    def expected(self, distribution: Evaluable, weights: Array) -> Rows:
+        """Return rows that the family handles, each with the weight that it has in expectation."""
+        if self._terms is not None:
+            shares = self._summed(distribution._evaluate(self._inner)[0])[1]
+            weights = self._spread(shares, weights)
+        return self._inner.with_weights(weights)
+
+    def shares(self, distribution: Evaluable) -> csr_array:
+        """Return the chance of each of the `expected` rows, given each row of a listed sample."""
+        shares = self._summed(distribution._evaluate(self._inner)[0])[1]
+        return csr_array((shares, (np.repeat(self._rows, self._counts), self._terms)))
+
+    def renamed(self, distribution: Evaluable, renamings: Array) -> Array:
+        """Return the rows' log-probabilities under each renaming of the items, by one normaliser."""
+        copies = self._inner.take(np.tile(np.arange(len(self._inner)), len(renamings)))
+        codes = np.pad(renamings, ((0, 0), (0, 1)), constant_values=-1).astype(np.int32)
+        orders = codes[:, self._inner.orders].reshape(copies.orders.shape)
+        logs = distribution._evaluate(replace(copies, orders=orders))[0].reshape(len(codes), -1)
+        return logs if self._terms is None else np.array([self._summed(one)[0] for one in logs])

@@ -118,13 +118,13 @@ class RankingProblem(Problem):
             return True
         return self.model._has_finite_maximum(self.rows, bool(prior.precision.any()))
 
-    def climbed(self, start: Family, prior: Prior) -> Maximum:
-        """Return the maximum for the centre or tree of `start`."""
+    def climbed(self, start: Family, prior: Prior, draft: bool = False) -> Maximum:
+        """Return the maximum for the centre or tree of `start`. See `probed_maximum` for a draft."""
         problem = self.with_model(start)
         finite, point, guess = problem.has_maximum(prior), start.vector, None
         if finite and start._is_dear(self.rows) and not point.any():
             point, guess = approach(start, self.rows, prior.precision)
-        return probed_maximum(problem, prior, point, finite, guess)
+        return probed_maximum(problem, prior, point, finite, guess, draft)
 
 
 def fitted(best: Maximum) -> Any:

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from noisyrank.data.arrays import Array
-from noisyrank.data.rankings import Rankings
+from noisyrank.data.arrays import Array, row_counts
+from noisyrank.data.rankings import Rankings, has_tie
 from noisyrank.errors import NoisyRankError, listing
 from noisyrank.numerics.memory import check_memory
 from noisyrank.rankings.kernels.pair_sums import precedences
@@ -66,7 +66,7 @@ class Rows:
         """Return complete orderings, or top-k lists that are padded with -1, as a sample."""
         orders = np.ascontiguousarray(orders, dtype=np.int32)
         levels = np.where(orders < 0, orders, np.arange(orders.shape[1], dtype=np.int32))
-        lengths, below = (orders >= 0).sum(axis=1), np.ones(len(orders), dtype=bool)
+        lengths, below = row_counts(orders >= 0), np.ones(len(orders), dtype=bool)
         return cls(items, orders, levels, lengths, below, weights)
 
     def __len__(self) -> int:
@@ -110,7 +110,7 @@ class Rows:
     @property
     def tied(self) -> Array:
         """Whether each row holds a tie."""
-        return self.remember("tied", lambda: self.levels.max(axis=1) + 1 < self.lengths)
+        return self.remember("tied", lambda: has_tie(self.levels, self.lengths))
 
     @property
     def top(self) -> Array:
@@ -126,7 +126,7 @@ class Rows:
     def precedences(self) -> Array:
         """The weight of the rows that are known to put item i before item j."""
         check_memory(8 * self.size**2, f"A table of the pairs of {self.size:,} items", "Use fewer.")
-        return precedences(self.orders, self.levels, self.below, self.weights, self.size)
+        return precedences(*self._columns(), self.size)
 
     @cached_property
     def pair_shares(self) -> Array:

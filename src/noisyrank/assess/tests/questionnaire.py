@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from noisyrank.data.arrays import Array
+from noisyrank.data.arrays import Array, row_counts
 from noisyrank.data.rankings import Rankings
 from noisyrank.errors import NoisyRankError
 from noisyrank.rankings.distribution import Distribution, sorted_by
@@ -77,7 +77,8 @@ class Questionnaire:
         Tied items all hold the best of their places, and adjoin nobody. Copies of the data add up.
         """
         size, levels, copies = len(self.items), self.levels, len(orders) // len(self.orders)
-        shapes = np.tile(levels, (copies, 1)), np.full(len(orders), self.below)
+        tiled, below = np.tile(levels, (copies, 1)), np.full(len(orders), self.below)
+        shapes = tiled, row_counts(tiled >= 0), below
         pairs = precedences(np.array(orders), *shapes, np.tile(self.weights, copies), size)
         weights = self.weights[:, None] * (levels >= 0)
         opens = np.diff(levels, axis=1, prepend=-1) != 0

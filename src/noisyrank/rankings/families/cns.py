@@ -9,14 +9,18 @@ from typing import Any, Self
 import numpy as np
 
 from noisyrank.data.arrays import Array
+from noisyrank.rankings import effort
 from noisyrank.rankings.centres import gap_warnings, kemeny_centre, rough_dispersion
 from noisyrank.rankings.families.centred import OneTheta
 from noisyrank.rankings.families.pair_scored import PairScored
-from noisyrank.rankings.family import Starts
+from noisyrank.rankings.family import Objective, Starts
 from noisyrank.rankings.kernels.inversions import node_moments, stage_nodes
+from noisyrank.rankings.likelihood import Likelihood
 from noisyrank.rankings.rows import Rows
 from noisyrank.sorting.algorithms import Sort
 from noisyrank.sorting.weights import PositionWeights
+
+_NUDGE = 1e-6
 
 
 def input_orders(n_items: int) -> float:
@@ -90,6 +94,19 @@ class CNS(OneTheta, PairScored):
         thetas = np.full(data.size - 1, self.vector[0] * weight)
         variance = node_moments(stage_nodes(data.size), thetas)[2].sum()
         return np.array([data.n * variance * weight**2])
+
+    def _objective(self, data: Rows) -> Objective:
+        """A pass backward over all orderings takes as long as three forward, so use two of those."""
+        if self._fixed_cost(data) < effort.STEP:
+            return super()._objective(data)
+        likelihood = Likelihood.of(self, data)
+
+        def objective(other: CNS) -> tuple[float, Array]:
+            sides = (other.at(other.vector + step) for step in (-_NUDGE, _NUDGE))
+            low, high = (likelihood.evaluate(side)[0] @ data.weights for side in sides)
+            return float(low + high) / 2, np.array([high - low]) / (2 * _NUDGE)
+
+        return objective
 
     def _centre_table(self, data: Rows) -> Array | None:
         return self._statistic(data) if data.complete.all() else None

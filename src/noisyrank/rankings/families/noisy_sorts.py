@@ -27,7 +27,7 @@ from noisyrank.rankings.kernels.kemeny import weight_against
 from noisyrank.rankings.kernels.normaliser import Listed
 from noisyrank.rankings.kernels.pair_sums import flat_weights, pair_sums
 from noisyrank.rankings.kernels.tails import small_orderings
-from noisyrank.rankings.likelihood import ALWAYS_LISTED_ITEMS
+from noisyrank.rankings.likelihood import ALWAYS_LISTED_ITEMS, Likelihood
 from noisyrank.rankings.rows import Rows
 
 INSERTION_ITEMS = 20
@@ -133,9 +133,9 @@ class _OneChance(OneTheta, NoisySort):
 
         If i beat j on the way to it with the probability w, exchanging the two chances multiplies
         it by ``1 + w[i, j] (chance[j, i] / chance[i, j] - 1)``, plus the same for j over i.
+        Rows that have to be listed count by their completions, which gives a lower bound.
         """
-        if not self._handles(data).all():
-            return None
+        data = Likelihood.of(self, data).expected(self, data.weights)
         changes, gains = self._chances().T / self._chances() - 1, np.zeros((data.size,) * 2)
         cost = self._row_cost() + _CELL_COST * data.size**2
         for length in np.unique(data.lengths).tolist():

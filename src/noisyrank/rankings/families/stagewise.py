@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,7 @@ from noisyrank.rankings.rows import Rows
 
 _SUMMED_ITEMS = 14  # the most whose marginals are exact
 _WHITENED = 700  # the most parameters whose whole information guides a search
+_MOST_SCORES = 20_000_000
 _WIDEST = 280.0  # a utility whose products with others a double can still hold
 
 
@@ -281,7 +282,16 @@ class Stagewise(SinglePass):
         return self._sum(data.orders, data.lengths, np.ones(len(data)), len(data))[1]
 
     def _information(self, data: Rows) -> Array | None:
-        return self._summed_information(data.orders, data) if data.top.all() else None
+        """Over listed ties, it is that of their completions less the variance of those scores."""
+        if data.top.all():
+            return self._summed_information(data.orders, data)
+        likelihood = Likelihood.of(self, data)
+        rows = likelihood.expected(self, data.weights)
+        if len(rows) * len(self.vector) > _MOST_SCORES:
+            return None
+        means = likelihood.shares(self) @ (scores := cast(Array, self._row_scores(rows)))
+        missing = (scores.T * rows.weights) @ scores - (means.T * data.weights) @ means
+        return self._summed_information(rows.orders, rows) - missing
 
     def _has_quick_information(self, data: Rows, patience: float) -> bool:
         slow = self.layout.size * Likelihood.cost(self, data) > effort.STAGE * patience

@@ -105,12 +105,34 @@ class _LocalSearch:
             self._work += 3 * self._cost
         return ends
 
+    def _descended_together(self, model: Centred, value: float) -> list[Family]:
+        """Do as `_descended` where the normaliser is dear. One serves all the neighbours.
+
+        Another centre gives the rankings the chances that this one gives them under other names.
+        """
+        size, ends = self._data.size, list[Family]()
+        each = self._cost - model._fixed_cost(self._data)
+        tried = effort.affordable(effort.STEP, each, size - 1, math.inf)
+        while self._work < effort.STAGE:
+            self._work += self._cost + tried * each
+            centres = np.array(list(islice(moves(model.centre_codes), tried)))
+            logs = self._likelihood.renamed(model, model.centre_codes[centres.argsort(axis=1)])
+            values = logs @ self._data.weights
+            closest, top = model._recentred(centres[values.argmax()]), values.max()
+            if top <= value + _GAIN:
+                return ends or ([closest] if top > value - _NEAR else [])
+            model, value, ends = closest, top, [closest]
+        return ends
+
     def _rivals(self, best: Centred, value: float) -> list[Family]:
         """Return the structures worth a refit, beside one whose log-likelihood is `value`."""
         data = self._data
         dear = self._cost * (data.size - 1) ** 2 > effort.STEP and data.size > _LISTED_ITEMS
         if dear and (gains := best._reversal_gains(data)) is not None:
             return self._descended(best, value, gains)
+        shared = best._fixed_cost(data)
+        if len(best.vector) == 1 and shared > max(0.95 * self._cost, effort.QUICK_EVALUATION):
+            return self._descended_together(best, value)
         most = effort.affordable(effort.SEARCH_PASS, self._cost, data.size - 1, math.inf)
         if data.size <= _LISTED_ITEMS and math.factorial(data.size) <= most:
             centres = list(best.centre_codes[small_orderings(data.size)[1:]])
@@ -138,13 +160,15 @@ class _LocalSearch:
                 break
             self._visited.add(structure)
             rivals = self._rivals(model, self._likelihood_at(best))
-            fits = [self._problem.climbed(rival, self._prior) for rival in rivals]
+            fits = [self._problem.climbed(rival, self._prior, draft=True) for rival in rivals]
             if not fits:
                 break
             self._work += 20 * len(fits) * self._cost
             rival = max(fits, key=lambda fit: fit.value)
             if rival.value > best.value + _GAIN:
-                best = rival
+                best = (
+                    rival if not rival.held else self._problem.climbed(fitted(rival), self._prior)
+                )
             elif rival.value > best.value - _GAIN:
                 self.tied |= bool((fitted(rival).centre_codes != model.centre_codes).any())
         return best

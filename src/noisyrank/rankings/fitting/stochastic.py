@@ -25,8 +25,8 @@ _LEAST_CHAINS, _MOST_CHAINS = 128, 8192
 _LEAST_FOR_ONE = 32  # chains, for one parameter, which has no covariances to estimate
 _MOST_CELLS = 20_000_000  # of the features of the draws behind the information
 _SURVEYED = 512  # the fewest draws behind a covariance
-_ROUGH_ROWS, _ROUGH_ROUNDS, _SURVEYS = 3000, 12, 10  # for the start of an exact fit
-_ROUGH_DRAWS = 10_000
+_ROUGH_ROWS, _ROUGH_ROUNDS, _SURVEYS = 3000, 20, 30  # for the start of an exact fit
+_ROUGH_DRAWS = 20_000
 
 
 class Completions:

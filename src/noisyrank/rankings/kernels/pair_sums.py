@@ -37,23 +37,22 @@ def pair_sums(orders: Array, weights: Array, position: Array, n_items: int) -> A
 
 
 @kernel
-def precedences(orders: Array, levels: Array, below: Array, weights: Array, n_items: int) -> Array:
+def precedences(
+    orders: Array, levels: Array, lengths: Array, below: Array, weights: Array, n_items: int
+) -> Array:
     """Return the weight of the observations that are known to put item i before item j."""
-    table = np.zeros((n_items, n_items))
-    seen = np.zeros(n_items)
+    table, seen = np.zeros((n_items, n_items)), np.zeros(n_items)
     for row in range(len(orders)):
-        length = 0
-        while length < orders.shape[1] and orders[row, length] >= 0:
-            seen[orders[row, length]] = row + 1
-            length += 1
+        length, weight = np.uint64(lengths[row]), weights[row]
+        trailing = below[row] and lengths[row] < n_items
         for a in range(length):
-            for b in range(a + 1, length):
-                if levels[row, a] < levels[row, b]:
-                    table[orders[row, a], orders[row, b]] += weights[row]
-            if below[row] and length < n_items:
-                for item in range(n_items):
-                    if seen[item] <= row:
-                        table[orders[row, a], item] += weights[row]
+            seen[np.uint32(orders[row, a])] = row + 1
+        for a in range(length):
+            own, level = table[orders[row, a]], levels[row, a]
+            for b in range(a, length):
+                own[np.uint32(orders[row, b])] += weight * (level < levels[row, b])
+            for item in range(n_items if trailing else 0):
+                own[item] += weight * (seen[item] <= row)
     return table
 
 
