@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextvars import ContextVar
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -87,7 +87,7 @@ def workers(jobs: int, costs: Sequence[float]) -> int:
 
 
 def _in_turn(
-    calls: dict[int, Callable[[], T]], rehearsed: bool
+    calls: Mapping[int, Callable[[], T]], rehearsed: bool
 ) -> Generator[tuple[int, T], None, None]:
     with rehearsing([*calls.values()]) if rehearsed else contextlib.nullcontext():
         for number, call in calls.items():

@@ -7,7 +7,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from noisyrank.errors import NoisyRankError
 
@@ -69,7 +69,7 @@ def rehearsing(calls: Sequence[Callable[[], object]]) -> Iterator[None]:
     from joblib.externals.loky.backend import get_context
     from numba.core import event
 
-    helpers = []
+    helpers: list[Any] = []
 
     class Starter(event.Listener):
         def on_start(self, _: object) -> None:

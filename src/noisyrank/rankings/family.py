@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 import numpy as np
 
 from noisyrank.data.arrays import Array
-from noisyrank.inference.problem import derivatives
+from noisyrank.inference.problem import Product, derivatives
 from noisyrank.rankings.distribution import Distribution
 from noisyrank.rankings.likelihood import Evaluation, Likelihood
 from noisyrank.rankings.rows import Rows
@@ -67,6 +67,10 @@ class Family(Distribution):
 
     def _information(self, data: Rows) -> Array | None:
         """Return minus the log-likelihood's second derivatives, if the family has a formula."""
+        return None
+
+    def _product(self, data: Rows) -> Product | None:
+        """Return what multiplies a vector by the information, if the family has a quick way."""
         return None
 
     def _has_quick_information(self, data: Rows, patience: float) -> bool:

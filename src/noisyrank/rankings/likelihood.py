@@ -189,7 +189,7 @@ class Likelihood:
         return csr_array((shares, (np.repeat(self._rows, self._counts), self._terms)))
 
     def renamed(self, distribution: Evaluable, renamings: Array) -> Array:
-        """Return the rows' log-probabilities under each renaming of the items, by one normaliser."""
+        """Return the rows' log-probabilities under each renaming of the items, in one pass."""
         copies = self._inner.take(np.tile(np.arange(len(self._inner)), len(renamings)))
         codes = np.pad(renamings, ((0, 0), (0, 1)), constant_values=-1).astype(np.int32)
         orders = codes[:, self._inner.orders].reshape(copies.orders.shape)

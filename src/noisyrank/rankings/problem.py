@@ -13,7 +13,7 @@ from noisyrank.data.arrays import Array
 from noisyrank.data.units import Units
 from noisyrank.inference.layout import Layout
 from noisyrank.inference.prior import Prior
-from noisyrank.inference.problem import Maximum, Problem, derivatives
+from noisyrank.inference.problem import Maximum, Problem, Product, derivatives
 from noisyrank.inference.runaway import probed_maximum
 from noisyrank.rankings.family import Family, Objective
 from noisyrank.rankings.fitting.stochastic import approach
@@ -101,6 +101,9 @@ class RankingProblem(Problem):
         self.analytic = known is not None
         return super().information(x) if known is None else known
 
+    def product(self, x: Array) -> Product:
+        return self.model.at(x)._product(self.rows) or super().product(x)
+
     def scores(self, x: Array) -> Any:
         known = self.model.at(x)._row_scores(self.rows)
         return self._of_all_rows(derivatives(self._logs, x) if known is None else known)
@@ -119,7 +122,7 @@ class RankingProblem(Problem):
         return self.model._has_finite_maximum(self.rows, bool(prior.precision.any()))
 
     def climbed(self, start: Family, prior: Prior, draft: bool = False) -> Maximum:
-        """Return the maximum for the centre or tree of `start`. See `probed_maximum` for a draft."""
+        """Return the maximum for the centre or tree of `start`, as `probed_maximum` does."""
         problem = self.with_model(start)
         finite, point, guess = problem.has_maximum(prior), start.vector, None
         if finite and start._is_dear(self.rows) and not point.any():

@@ -96,7 +96,7 @@ class CNS(OneTheta, PairScored):
         return np.array([data.n * variance * weight**2])
 
     def _objective(self, data: Rows) -> Objective:
-        """A pass backward over all orderings takes as long as three forward, so use two of those."""
+        """A pass back over all orderings takes as long as three forward, so use two of those."""
         if self._fixed_cost(data) < effort.STEP:
             return super()._objective(data)
         likelihood = Likelihood.of(self, data)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from types import ModuleType
-from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit, logit
@@ -40,7 +39,7 @@ _CELL_COST = 50.0  # of one pair of one row, in the gains of reversals
 class NoisySort(SinglePass):
     """The output of a sort in which item i beats item j with log-odds ``_logits()[i, j]``."""
 
-    _sort: ClassVar[ModuleType]
+    _sort: ModuleType  # the kernels of the family's sort
     _evaluations = 200
 
     @abstractmethod

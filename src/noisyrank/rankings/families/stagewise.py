@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, ClassVar, Self, cast
@@ -13,6 +14,7 @@ from scipy.special import softmax
 from noisyrank.data.arrays import Array, frozen
 from noisyrank.errors import NoisyRankError, emit
 from noisyrank.inference.layout import Block, Layout, one_set
+from noisyrank.inference.problem import Product
 from noisyrank.rankings import effort
 from noisyrank.rankings.diagnosis import strong_components
 from noisyrank.rankings.distribution import Marginals
@@ -26,6 +28,7 @@ from noisyrank.rankings.rows import Rows
 _SUMMED_ITEMS = 14  # the most whose marginals are exact
 _WHITENED = 700  # the most parameters whose whole information guides a search
 _MOST_SCORES = 20_000_000
+_NUDGE = 1e-6
 _WIDEST = 280.0  # a utility whose products with others a double can still hold
 
 
@@ -232,7 +235,9 @@ class Stagewise(SinglePass):
             rows = orders[part], lengths[part], weights[part]
             target = sums[part] if tables > 1 else sums
             logs.append(stages.stage_rows(*self._prepared, *rows, target, variances))
-        return np.concatenate(logs), sums.reshape(tables, np.prod(self._shape))[:, self._cells]
+        return np.concatenate(logs), sums.reshape(tables, math.prod(self._shape)).take(
+            self._cells, 1
+        )
 
     def _takes_tops(self) -> bool:
         return True
@@ -292,6 +297,23 @@ class Stagewise(SinglePass):
         means = likelihood.shares(self) @ (scores := cast(Array, self._row_scores(rows)))
         missing = (scores.T * rows.weights) @ scores - (means.T * data.weights) @ means
         return self._summed_information(rows.orders, rows) - missing
+
+    def _product(self, data: Rows) -> Product | None:
+        """Difference the gradient. So short a step changes the table's exponentials linearly."""
+        table, in_logs = self._prepared
+        if in_logs or not data.top.all() or len(self._parts(len(data))) > 1:
+            return None
+        cells, rows = self._cells, (data.orders, data.lengths, data.weights)
+        held, gradient = table.ravel()[cells], self._pass(data, data.weights)[1]
+        moved = table.copy()
+
+        def product(direction: Array) -> Array:
+            step, sums = _NUDGE / max(np.abs(direction).max(), 1e-100), np.zeros((1, *table.shape))
+            moved.ravel()[cells] = held * (1 + step * direction)
+            stages.stage_rows(moved, False, *rows, sums, False)
+            return (gradient - sums.take(cells)) / step
+
+        return product
 
     def _has_quick_information(self, data: Rows, patience: float) -> bool:
         slow = self.layout.size * Likelihood.cost(self, data) > effort.STAGE * patience

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import islice
 from typing import cast
 
 import numpy as np
@@ -46,13 +46,13 @@ def promising_moves(centre: Array, gains: Array) -> Iterator[Array]:
     sums = np.triu(along, 1).cumsum(axis=1) + np.tril(along, -1)[:, ::-1].cumsum(axis=1)[:, ::-1]
     sources, targets = np.nonzero(1 - np.eye(size) - np.eye(size, k=-1))
     order = np.argsort(-sums[sources, targets], kind="stable")
-    ranked = list(zip(sources[order].tolist(), targets[order].tolist(), strict=True))
+    ranked = np.column_stack([sources, targets])[order]
 
     def moved(start: Array, source: int, target: int) -> Array:
         return np.insert(np.delete(start, source), target, start[source])
 
     together, touched, count = centre, np.zeros(size, dtype=bool), 0
-    for move in takewhile(lambda move: sums[move] > _GAIN, ranked):
+    for move in ranked[: (sums[sources, targets] > _GAIN).sum()].tolist():
         if not touched[span := slice(min(move), max(move) + 1)].any():
             together, touched[span], count = moved(together, *move), True, count + 1
     if count > 1:
