@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from noisyrank.cli import goal_options, options
+from noisyrank.cli.flags import with_flags
 from noisyrank.cli.output import note, print_json, show
 from noisyrank.cli.paths import output_option
 
@@ -39,7 +41,9 @@ def _interview(study: Study, keys: Iterator[str]) -> None:
             note("  There is nothing to undo." if key == "u" else f"  {_HELP}")
 
 
+@with_flags(aim=goal_options.Aim)
 def command(
+    aim: dict[str, Any],
     items: Annotated[
         str, typer.Argument(metavar="ITEMS", help="A text file with one name on each line.")
     ],
@@ -50,11 +54,6 @@ def command(
         ),
     ],
     budget: goal_options.Budget = None,
-    goal: goal_options.Goal = None,
-    top: goal_options.Top = None,
-    margin: goal_options.Margin = None,
-    confidence: goal_options.Confidence = 0.95,
-    repeats: goal_options.Repeats = True,
     encoding: options.Encoding = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -65,9 +64,8 @@ def command(
     from noisyrank.io.item_list import listed_items
 
     names = listed_items(items, encoding)
-    study = new_study(
-        names, budget, repeats, seed, name=goal, top=top, margin=margin, confidence=confidence
-    )
+    goal = asdict(goal_options.Aim.checked(aim))
+    study = new_study(names, budget, rng=seed, name=goal.pop("goal"), **goal)
     with study.kept_in(out):
         if pair := study.question():
             study.put_back(pair)

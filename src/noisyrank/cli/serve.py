@@ -1,16 +1,19 @@
 """``noisyrank serve``"""
 
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from noisyrank.cli import goal_options, options
+from noisyrank.cli.flags import with_flags
 from noisyrank.cli.output import say, warn
 from noisyrank.cli.paths import output_option
 
 
+@with_flags(aim=goal_options.Aim)
 def command(
+    aim: dict[str, Any],
     items: Annotated[
         str,
         typer.Argument(
@@ -32,11 +35,6 @@ def command(
         str | None, typer.Option(metavar="FILE", help="Ask the pairs of this file from `design`.")
     ] = None,
     budget: goal_options.Budget = None,
-    goal: goal_options.Goal = None,
-    top: goal_options.Top = None,
-    margin: goal_options.Margin = None,
-    confidence: goal_options.Confidence = 0.95,
-    repeats: goal_options.Repeats = True,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Where to listen; 0.0.0.0 for every network.")
     ] = "127.0.0.1",
@@ -63,6 +61,6 @@ def command(
 
     serve(
         items, out, judges=() if judges is None else judges, question=question, design=design,
-        budget=budget, goal=goal, top=top, margin=margin, confidence=confidence, repeats=repeats,
-        host=host, port=port, url=url, encoding=encoding, announce=announce, rng=seed,
+        budget=budget, host=host, port=port, url=url, encoding=encoding, announce=announce,
+        rng=seed, **aim,
     )  # fmt: skip

@@ -5,13 +5,16 @@ from typing import Annotated, Any
 import typer
 
 from noisyrank.cli import goal_options, options
+from noisyrank.cli.flags import with_flags
 from noisyrank.cli.output import then_show, write_table
 from noisyrank.cli.paths import table_option
-from noisyrank.cli.reading import load, reads_table
+from noisyrank.cli.reading import load
+from noisyrank.io.options import Options
 
 
-@reads_table
+@with_flags(aim=goal_options.Aim, reading=Options)
 def command(
+    aim: dict[str, Any],
     reading: dict[str, Any],
     file: Annotated[
         str | None, typer.Argument(metavar="[FILE]", help="The answers so far, if there are any.")
@@ -20,11 +23,6 @@ def command(
     items: Annotated[
         str | None, typer.Option(metavar="FILE", help="Items to include, one name on each line.")
     ] = None,
-    goal: goal_options.Goal = None,
-    top: goal_options.Top = None,
-    margin: goal_options.Margin = None,
-    confidence: goal_options.Confidence = 0.95,
-    repeats: goal_options.Repeats = True,
     cluster: options.Cluster = None,
     out: Annotated[str | None, table_option("Also write the pairs")] = None,
     seed: options.Seed = 0,
@@ -35,9 +33,6 @@ def command(
 
     data, unused = (None, reading) if file is None else (load(file, reading), {})
     with options.working():
-        result = suggest(
-            data, n, items=items, goal=goal, top=top, margin=margin, confidence=confidence,
-            repeats=repeats, cluster=cluster, rng=seed, **unused,
-        )  # fmt: skip
+        result = suggest(data, n, items=items, cluster=cluster, rng=seed, **aim, **unused)
     with then_show(result, as_json):
         write_table(result.table, out)
