@@ -26,6 +26,11 @@ def kemeny_centre(table: Array, items: tuple[str, ...], time_limit: float) -> Ke
     return kemeny(table, time_limit, name_order(items).argsort())
 
 
+def rough_centre(data: Rows, time_limit: float) -> Array:
+    """Return the Kemeny centre as the start of a search, which is not worth a long proof."""
+    return kemeny_centre(data.precedences, data.items, min(time_limit, 2.0)).order
+
+
 def borda_centre(table: Array, items: tuple[str, ...]) -> tuple[Array, bool]:
     """Return the items by wins less losses, which for complete rankings is by mean rank."""
     return order_by(table.sum(axis=0) - table.sum(axis=1), items, 1e-12 * table.sum())

@@ -49,10 +49,6 @@ class Centred(Family):
         """Return the nearest structures that a move within the centre can't reach."""
         return []
 
-    def _reversal_gains(self, data: Rows) -> Array | None:
-        """Return what the log-likelihood gains if one pair alone is reversed, for every pair."""
-        return None
-
     def _proposals(self, data: Rows, imputed: Callable[[], Rows]) -> Sequence[Family]:
         """Return better structures by the family's own means, which may use completed rankings."""
         return []

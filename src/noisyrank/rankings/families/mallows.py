@@ -13,14 +13,13 @@ from noisyrank.errors import NoisyRankError
 from noisyrank.inference.layout import Block, Layout
 from noisyrank.numerics.memory import check_memory
 from noisyrank.rankings import effort
-from noisyrank.rankings.centres import gap_warnings, kemeny_centre, name_order, rough_dispersion
+from noisyrank.rankings.centres import gap_warnings, kemeny_centre, rough_centre, rough_dispersion
 from noisyrank.rankings.families.centred import OneTheta
 from noisyrank.rankings.families.merge_trees import MergeTree
 from noisyrank.rankings.family import Family, Objective, Starts
 from noisyrank.rankings.kernels import mallows_subsets, subsets
 from noisyrank.rankings.kernels.inversions import merge_moments, stage_nodes
 from noisyrank.rankings.kernels.merging import stage_codes
-from noisyrank.rankings.kernels.stage_search import best_stage_order, improve_stage_order
 from noisyrank.rankings.likelihood import ALWAYS_LISTED_ITEMS, Evaluation
 from noisyrank.rankings.rows import Rows
 
@@ -248,14 +247,8 @@ class GeneralizedMallows(_OneByOne):
         return Layout([Block("theta", places, non_negative=True)])
 
     def _starts(self, data: Rows, time_limit: float) -> Starts:
-        names, complete = name_order(self._items), bool(data.complete.all())
-        shares = data.pair_shares[np.ix_(names, names)]
-        provable = data.size <= subsets.MAX_ITEMS
-        kemeny = kemeny_centre(data.precedences, self._items, min(time_limit, 2.0)).order
-        if provable:
-            order, unique = best_stage_order(shares)
-        else:
-            order, unique = improve_stage_order(shares, names.argsort()[kemeny]), False
-        centres = [names[order]] if complete else [names[order], kemeny]
+        (order, unique), complete = self._stage_order(data, time_limit), bool(data.complete.all())
+        centres = [order] if complete else [order, rough_centre(data, time_limit)]
         starts = [self._recentred(centre)._with_node_estimates(data) for centre in centres]
-        return Starts(starts, provable and complete, unique, searched=complete)
+        proven = complete and data.size <= subsets.MAX_ITEMS
+        return Starts(starts, proven, unique, searched=complete)

@@ -8,13 +8,16 @@ from typing import Any, Self
 import numpy as np
 
 from noisyrank.data.arrays import Array
+from noisyrank.rankings.centres import name_order, rough_centre
 from noisyrank.rankings.distribution import Distribution, Marginals
 from noisyrank.rankings.families.centred import Centred
 from noisyrank.rankings.families.pair_scored import PairScored
 from noisyrank.rankings.family import Family, Objective
+from noisyrank.rankings.kernels import subsets
 from noisyrank.rankings.kernels.annealing import LogEstimate
 from noisyrank.rankings.kernels.inversions import node_moments, node_totals, profiles
 from noisyrank.rankings.kernels.merging import sample_tree, tree_marginals
+from noisyrank.rankings.kernels.stage_search import best_stage_order, improve_stage_order
 from noisyrank.rankings.rows import Rows
 
 
@@ -111,6 +114,16 @@ class MergeTree(Centred, PairScored):
 
     def _proposals(self, data: Rows, imputed: Callable[[], Rows]) -> Sequence[Family]:
         return self._starts(imputed(), 0.0).distributions if len(self.vector) > 1 else []
+
+    def _stage_order(self, data: Rows, time_limit: float) -> tuple[Array, bool]:
+        """Return the best centre for merging in one item at a time, and if it is the only one."""
+        names = name_order(self._items)
+        shares = data.pair_shares[np.ix_(names, names)]
+        if data.size <= subsets.MAX_ITEMS:
+            order, unique = best_stage_order(shares)
+            return names[order], unique
+        start = names.argsort()[rough_centre(data, time_limit)]
+        return names[improve_stage_order(shares, start)], False
 
     def _node_estimates(self, data: Rows) -> Array:
         """Return each node's theta, matched to the pairs' shares."""

@@ -14,7 +14,7 @@ from noisyrank.errors import NoisyRankError
 from noisyrank.numerics.lanes import DOUBLES
 from noisyrank.rankings import effort
 from noisyrank.rankings.centre_grid import best_centres, is_cheap
-from noisyrank.rankings.centres import borda_centre, kemeny_centre
+from noisyrank.rankings.centres import borda_centre, kemeny_centre, rough_centre
 from noisyrank.rankings.distribution import Marginals
 from noisyrank.rankings.families.centred import OneTheta
 from noisyrank.rankings.families.pair_scored import simulated_marginals
@@ -108,7 +108,7 @@ class NoisySort(SinglePass):
         return Marginals(listed.pair_sums(flat_weights(size)), listed.ranks())
 
 
-class _OneChance(OneTheta, NoisySort):
+class OneChance(OneTheta, NoisySort):
     """Every comparison agrees with the centre with the same probability."""
 
     sort_runs = 1.0
@@ -127,9 +127,10 @@ class _OneChance(OneTheta, NoisySort):
         chance = expit(self.vector)
         return data.n * data.size * chance * (1 - chance) + 0.1
 
-    def _reversal_gains(self, data: Rows) -> Array | None:
-        """A run compares two items at most once, so a row's probability is linear in their chances.
+    def _reversal_gains(self, data: Rows) -> Array:
+        """Return what the log-likelihood gains if one pair alone is reversed, for every pair.
 
+        A run compares two items at most once, so a row's probability is linear in their chances.
         If i beat j on the way to it with the probability w, exchanging the two chances multiplies
         it by ``1 + w[i, j] (chance[j, i] / chance[i, j] - 1)``, plus the same for j over i.
         Rows that have to be listed count by their completions, which gives a lower bound.
@@ -155,8 +156,7 @@ class _OneChance(OneTheta, NoisySort):
         if is_cheap(data):
             return best_centres(self, data)
         table, size = data.precedences, data.size
-        centres = [kemeny_centre(table, self._items, min(time_limit, 2.0)).order]
-        centres.append(borda_centre(table, self._items)[0])
+        centres = [rough_centre(data, time_limit), borda_centre(table, self._items)[0]]
         if data.complete.all():
             neighbours = pair_sums(data.orders, data.weights, np.eye(size, k=1), size)
             centres.append(kemeny_centre(neighbours + table / size, self._items, 0.0).order)
@@ -183,7 +183,7 @@ class _Free(PairOdds, NoisySort):
         return Starts([self.at((smoothed - smoothed.T)[upper(data.size)])])
 
 
-class ISR(_OneChance):
+class ISR(OneChance):
     """Insertion sort from a random input order, each comparison right with probability p [1]_.
 
     Parameters
@@ -204,7 +204,7 @@ class ISR(_OneChance):
     _sort = insertion
 
 
-class NoisyQuicksort(_OneChance):
+class NoisyQuicksort(OneChance):
     """`ISR` with quicksort in the place of insertion sort."""
 
     _family = "noisy-quicksort"

@@ -1,6 +1,6 @@
 """Parameters that belong to pairs of items, as users give and read them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, Self
 
@@ -22,22 +22,29 @@ def upper(size: int) -> tuple[Array, Array]:
     return first, second
 
 
+def read_table(name: str, table: Any, items: tuple[str, ...], by_place: bool = False) -> Array:
+    """Return a table of numbers with a column per item, and a row per item or place."""
+    rows = [str(place) for place in range(1, len(items) + 1)] if by_place else list(items)
+    try:
+        if isinstance(table, Mapping):
+            table = pd.DataFrame.from_dict(dict(table), orient="index")
+        if isinstance(table, pd.DataFrame):
+            table = table.rename(index=str, columns=str).loc[rows, list(items)]
+        return np.array(table, dtype=float).reshape(len(items), len(items))
+    except (KeyError, TypeError, ValueError):
+        row = "place, numbered from 1" if by_place else "item"
+        message = f"{name} must have a column of numbers per item, and a row per {row}."
+        raise NoisyRankError(message) from None
+
+
 def read_pair_table(
     name: str, table: Any, items: Iterable[object] | None, sign: int
 ) -> tuple[tuple[str, ...], Array]:
     """Return the items and the upper triangle of a symmetric (1) or antisymmetric (-1) table."""
-    if isinstance(table, dict):
-        table = pd.DataFrame.from_dict(table, orient="index")
-    labelled = isinstance(table, pd.DataFrame)
-    if items is None and not labelled:
+    if items is None and not isinstance(table, pd.DataFrame | dict):
         raise NoisyRankError(f"Give {name} as a labelled DataFrame, or name its rows with items=.")
-    names = item_names(table.index if items is None else items)
-    try:
-        if labelled:
-            table = table.rename(index=str, columns=str).loc[list(names), list(names)]
-        values = np.array(table, dtype=float).reshape(len(names), len(names))
-    except (KeyError, TypeError, ValueError):
-        raise NoisyRankError(f"{name} must have a row and a column of numbers per item.") from None
+    names = item_names(getattr(table, "index", table) if items is None else items)
+    values = read_table(name, table, names)
     above, mirrored = values[upper(len(names))], values.T[upper(len(names))]
     if not np.allclose(above, sign * mirrored, atol=1e-9):
         minus = "-" if sign < 0 else ""

@@ -12,7 +12,7 @@ from noisyrank.data.arrays import Array
 from noisyrank.display import Block as Paragraph
 from noisyrank.errors import NoisyRankError
 from noisyrank.inference.layout import Block, Layout
-from noisyrank.rankings.centres import kemeny_centre, name_order
+from noisyrank.rankings.centres import name_order
 from noisyrank.rankings.families.merge_trees import MergeTree
 from noisyrank.rankings.family import Starts
 from noisyrank.rankings.kernels import stage_search
@@ -38,27 +38,20 @@ class RecursiveInversion(MergeTree):
     _family = "recursive-inversion"
 
     def __init__(self, tree: Any, *, items: Iterable[object] | None = None) -> None:
-        leaves: list[object] = []
-        nodes: list[list[int]] = []
         thetas = []
 
-        def visit(part: Any) -> None:
+        def children(part: Any) -> Any:
             if isinstance(part, dict):
                 part = [part.get(key) for key in ("first", "second", "theta")]
             if not isinstance(part, tuple | list):
-                leaves.append(part)
-                return
+                return ()
             if len(part) != 3:
                 raise NoisyRankError(f"A node must be (first, second, theta), not {part!r}.")
-            nodes.append(node := [len(leaves)])
             thetas.append(part[2])
-            for child in part[:2]:
-                visit(child)
-                node.append(len(leaves))
+            return part[:2]
 
-        visit(tree)
+        leaves, self._nodes = stage_search.flattened(tree, children)
         super().__init__(leaves, thetas, items=items)
-        self._nodes = np.array(nodes)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -166,12 +159,7 @@ class RecursiveInversion(MergeTree):
 
     def _searched(self, data: Rows, time_limit: float) -> Self:
         """Start from the generalized Mallows centre, then try trees along draws from the best."""
-        shares, names = data.pair_shares, name_order(self._items)
-        if data.size <= stage_search.subsets.MAX_ITEMS:
-            order = names[stage_search.best_stage_order(shares[np.ix_(names, names)])[0]]
-        else:
-            kemeny = kemeny_centre(shares, self._items, min(time_limit, 2.0)).order
-            order = stage_search.improve_stage_order(shares, kemeny)
+        shares, order = data.pair_shares, self._stage_order(data, time_limit)[0]
         rng, top, best = np.random.default_rng(0), -np.inf, self
         for _ in range(int(np.clip(6e6 / data.size**3, 3, 300))):
             value, leaves, nodes = stage_search.best_tree_along(shares, order)

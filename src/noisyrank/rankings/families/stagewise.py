@@ -19,7 +19,7 @@ from noisyrank.rankings import effort
 from noisyrank.rankings.diagnosis import strong_components
 from noisyrank.rankings.distribution import Marginals
 from noisyrank.rankings.families.pair_scored import simulated_marginals
-from noisyrank.rankings.families.pair_tables import nested
+from noisyrank.rankings.families.pair_tables import nested, read_table
 from noisyrank.rankings.family import SinglePass
 from noisyrank.rankings.kernels import stages
 from noisyrank.rankings.likelihood import Likelihood
@@ -55,22 +55,6 @@ def _layout(items: tuple[str, ...], tables: tuple[str, ...]) -> Layout:
     return Layout(blocks)
 
 
-def _read_table(name: str, table: Any, items: tuple[str, ...]) -> Array:
-    """Return a table of numbers with a column per item, and a row per item or place."""
-    rows = [str(t) for t in range(1, len(items) + 1)] if name == "place" else list(items)
-    try:
-        if isinstance(table, Mapping):
-            table = pd.DataFrame.from_dict(dict(table), orient="index")
-        if isinstance(table, pd.DataFrame):
-            table = table.rename(index=str, columns=str).loc[rows, list(items)]
-        if (values := np.array(table, dtype=float)).shape == (len(items),) * 2:
-            return values
-    except (KeyError, TypeError, ValueError):
-        pass
-    row = "place, numbered from 1" if name == "place" else "item"
-    raise NoisyRankError(f"{name} must have a column of numbers per item, and a row per {row}.")
-
-
 class Stagewise(SinglePass):
     """Each place goes to a remaining item in proportion to ``exp(utility)``."""
 
@@ -84,7 +68,8 @@ class Stagewise(SinglePass):
             raise NoisyRankError("Give theta as a dict or Series, from item to number.")
         super().__init__(theta.keys(), [value for _, value in theta.items()])
         items = self._items
-        read = (_read_table(*pair, items) for pair in zip(self._tables, tables, strict=True))
+        named = zip(self._tables, tables, strict=True)
+        read = (read_table(name, table, items, name == "place") for name, table in named)
         super().__init__(items, np.vstack([self.vector, *read]).ravel()[self._cells])
         centred = self.layout.centred(self.vector)
         if np.abs(centred - self.vector).max() > 1e-12:  # else keep every bit, as saving needs

@@ -1,10 +1,10 @@
 """Local search for a centre or tree where none can be proven best."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import cast
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from noisyrank.inference.problem import Maximum
 from noisyrank.rankings import effort
 from noisyrank.rankings.distribution import Distribution
 from noisyrank.rankings.families.centred import Centred
+from noisyrank.rankings.families.noisy_sorts import OneChance
 from noisyrank.rankings.family import Family
+from noisyrank.rankings.fitting.stochastic import Completions
 from noisyrank.rankings.kernels.tails import small_orderings
 from noisyrank.rankings.likelihood import Likelihood
 from noisyrank.rankings.problem import RankingProblem, fitted
@@ -60,14 +62,10 @@ def promising_moves(centre: Array, gains: Array) -> Iterator[Array]:
     yield from (moved(centre, *move) for move in ranked)
 
 
-def completed(distribution: Distribution, data: Rows, rng: np.random.Generator) -> Rows:
+def completed(model: Family, data: Rows, rng: np.random.Generator) -> Rows:
     """Return the sample with each row spread over completions drawn from the model."""
-    copies = effort.affordable(effort.STEP / 8, distribution._walk_cost() * len(data), 1, 256)
-    states = data.random_completions(rng, copies)
-    levels = np.repeat(data.item_levels, copies, axis=0)
-    for _ in range(12):
-        distribution._walk(states, rng, levels)
-    return Rows.of_orderings(data.items, states, np.repeat(data.weights / copies, copies))
+    chains = Completions(model, data, math.inf, rng, effort.STEP / 8)
+    return Rows.of_orderings(data.items, chains.states, chains.weights)
 
 
 class _LocalSearch:
@@ -86,39 +84,37 @@ class _LocalSearch:
     def _likelihood_at(self, best: Maximum) -> float:
         return self._value(fitted(best)) if best.prior.precision.any() else best.value
 
-    def _descended(self, model: Centred, value: float, gains: Array) -> list[Family]:
-        """Take promising moves while any gains. Return the end, or else a close neighbour."""
-        size, ends = self._data.size, list[Family]()
-        tried = effort.affordable(3 * effort.STEP, self._cost, _LEAST_TRIED, size)
-        while self._work < effort.STAGE:
-            closest, top = model, -math.inf
-            for centre in islice(promising_moves(model.centre_codes, gains), tried):
-                self._work += self._cost
-                if (reached := self._value(rival := model._recentred(centre))) > top:
-                    closest, top = rival, reached
-                if top > value + _GAIN:
-                    break
-            else:
-                return ends or ([closest] if top > value - _NEAR else [])
-            model, value, ends = closest, top, [closest]
-            gains = cast(Array, model._reversal_gains(self._data))
-            self._work += 3 * self._cost
-        return ends
+    def _most_promising(self, model: OneChance, value: float) -> tuple[Centred, float]:
+        """Return the first of the promising neighbours that gains, or else the best of them."""
+        tried = effort.affordable(3 * effort.STEP, self._cost, _LEAST_TRIED, self._data.size)
+        gains, closest, top = model._reversal_gains(self._data), model, -math.inf
+        self._work += 3 * self._cost
+        for centre in islice(promising_moves(model.centre_codes, gains), tried):
+            self._work += self._cost
+            if (reached := self._value(rival := model._recentred(centre))) > top:
+                closest, top = rival, reached
+            if top > value + _GAIN:
+                break
+        return closest, top
 
-    def _descended_together(self, model: Centred, value: float) -> list[Family]:
-        """Do as `_descended` where the normaliser is dear. One serves all the neighbours.
+    def _best_at_once(self, model: Centred, value: float) -> tuple[Centred, float]:
+        """Return the best of the near neighbours, all of which one normaliser serves.
 
         Another centre gives the rankings the chances that this one gives them under other names.
         """
-        size, ends = self._data.size, list[Family]()
         each = self._cost - model._fixed_cost(self._data)
-        tried = effort.affordable(effort.STEP, each, size - 1, math.inf)
+        tried = effort.affordable(effort.STEP, each, self._data.size - 1, math.inf)
+        self._work += self._cost + tried * each
+        centres = np.array(list(islice(moves(model.centre_codes), tried)))
+        logs = self._likelihood.renamed(model, model.centre_codes[centres.argsort(axis=1)])
+        values = logs @ self._data.weights
+        return model._recentred(centres[values.argmax()]), values.max()
+
+    def _descended(self, model: Centred, value: float, step: Callable[..., Any]) -> list[Family]:
+        """Take steps while any gains. Return the end, or else a close neighbour."""
+        ends = list[Family]()
         while self._work < effort.STAGE:
-            self._work += self._cost + tried * each
-            centres = np.array(list(islice(moves(model.centre_codes), tried)))
-            logs = self._likelihood.renamed(model, model.centre_codes[centres.argsort(axis=1)])
-            values = logs @ self._data.weights
-            closest, top = model._recentred(centres[values.argmax()]), values.max()
+            closest, top = step(model, value)
             if top <= value + _GAIN:
                 return ends or ([closest] if top > value - _NEAR else [])
             model, value, ends = closest, top, [closest]
@@ -128,11 +124,11 @@ class _LocalSearch:
         """Return the structures worth a refit, beside one whose log-likelihood is `value`."""
         data = self._data
         dear = self._cost * (data.size - 1) ** 2 > effort.STEP and data.size > _LISTED_ITEMS
-        if dear and (gains := best._reversal_gains(data)) is not None:
-            return self._descended(best, value, gains)
+        if dear and isinstance(best, OneChance):
+            return self._descended(best, value, self._most_promising)
         shared = best._fixed_cost(data)
         if len(best.vector) == 1 and shared > max(0.95 * self._cost, effort.QUICK_EVALUATION):
-            return self._descended_together(best, value)
+            return self._descended(best, value, self._best_at_once)
         most = effort.affordable(effort.SEARCH_PASS, self._cost, data.size - 1, math.inf)
         if data.size <= _LISTED_ITEMS and math.factorial(data.size) <= most:
             centres = list(best.centre_codes[small_orderings(data.size)[1:]])

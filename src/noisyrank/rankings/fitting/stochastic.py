@@ -32,10 +32,17 @@ _ROUGH_DRAWS = 20_000
 class Completions:
     """Persistent chains over the completions of each partial row, as many in all as `wanted`."""
 
-    def __init__(self, model: Family, rows: Rows, wanted: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        model: Family,
+        rows: Rows,
+        wanted: float,
+        rng: np.random.Generator,
+        allowance: float = effort.ROUND,
+    ) -> None:
         uneven = rows.weights @ rows.weights / rows.n**2  # the share of the chains that a row needs
         most = min(max(wanted * uneven, 2), 256)
-        self.copies = effort.affordable(effort.ROUND, model._walk_cost() * len(rows), 1, most)
+        self.copies = effort.affordable(allowance, model._walk_cost() * len(rows), 1, most)
         self.states = rows.random_completions(rng, self.copies)
         self.weights = np.repeat(rows.weights / self.copies, self.copies)
         self._levels = np.repeat(rows.item_levels, self.copies, axis=0)

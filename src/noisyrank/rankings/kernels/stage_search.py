@@ -1,5 +1,6 @@
 """The best centre or tree of merges for a table of pairwise shares. Ties go to the lower index."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -61,33 +62,31 @@ def improve_stage_order(shares: Array, order: Array) -> Array:
     return order
 
 
-def _flatten(root: Any, children: Any, leaf: Any) -> tuple[Array, Array]:
-    """Return the leaves in order and the nodes' (start, split, stop), parents first."""
-    leaves: list[int] = []
+def flattened(root: Any, children: Callable[[Any], Any]) -> tuple[list[Any], Array]:
+    """Return the leaves in order, and the nodes' (start, split, stop) with parents first."""
+    leaves: list[Any] = []
     nodes: list[list[int]] = []
 
     def visit(part: Any) -> None:
-        if (item := leaf(part)) is not None:
-            leaves.append(item)
+        if not (parts := children(part)):
+            leaves.append(part)
             return
         nodes.append(node := [len(leaves)])
-        for child in children(part):
+        for child in parts:
             visit(child)
             node.append(len(leaves))
 
     visit(root)
-    return np.array(leaves), np.array(nodes)
+    return leaves, np.array(nodes)
 
 
 def best_tree(shares: Array) -> tuple[Array, Array, bool]:
     """Return the leaves and nodes of the best of all trees, and whether its leaves are unique."""
     first, unique = best_trees(shares)
-    leaves, nodes = _flatten(
-        len(first) - 1,
-        lambda mask: (int(first[mask]), mask ^ int(first[mask])),
-        lambda mask: mask.bit_length() - 1 if mask.bit_count() == 1 else None,
+    leaves, nodes = flattened(
+        len(first) - 1, lambda mask: first[mask] and (first[mask], mask ^ first[mask])
     )
-    return leaves, nodes, bool(unique)
+    return np.log2(leaves).astype(int), nodes, bool(unique)
 
 
 def best_tree_along(shares: Array, order: Array) -> tuple[float, Array, Array]:
@@ -96,10 +95,9 @@ def best_tree_along(shares: Array, order: Array) -> tuple[float, Array, Array]:
     value, splits = best_interval_trees(corner)
 
     def children(part: tuple[int, int]) -> list[tuple[int, int]]:
-        split = int(splits[part])
+        if not (split := int(splits[part])):
+            return []
         return [(part[0], abs(split)), (abs(split), part[1])][:: 1 if split > 0 else -1]
 
-    leaves, nodes = _flatten(
-        (0, len(order)), children, lambda part: order[part[0]] if part[1] - part[0] == 1 else None
-    )
-    return value, leaves, nodes
+    leaves, nodes = flattened((0, len(order)), children)
+    return value, order[[start for start, _ in leaves]], nodes
