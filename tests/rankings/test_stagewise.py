@@ -53,13 +53,17 @@ def test_the_count_of_parameters_is_the_rank_of_the_information(name, size):
     assert model.n_parameters == np.linalg.matrix_rank(information, 1e-8)
 
 
-def test_the_information_matches_differences_of_the_gradient(name):
+@pytest.mark.parametrize(
+    ("unranked", "ties"), [("below", False), ("below", True), ("unknown", True)]
+)
+def test_the_information_matches_differences_of_the_gradient(name, unranked, ties):
     model = random_model(name, 5)
-    problem = RankingProblem(
-        model, Rows.of(censored(model.sample(40, rng=0), 0, "below", ties=False))
-    )
+    problem = RankingProblem(model, Rows.of(censored(model.sample(40, rng=0), 0, unranked, ties)))
     numeric = Problem.information(problem, model.vector)
     assert problem.information(model.vector) == pytest.approx(numeric, abs=1e-6)
+    assert problem.analytic
+    direction = np.random.default_rng(0).normal(size=len(numeric))
+    assert problem.product(model.vector)(direction) == pytest.approx(numeric @ direction, abs=1e-3)
 
 
 def test_huge_utilities_keep_exact_probabilities(name):

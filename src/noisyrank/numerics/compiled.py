@@ -7,7 +7,10 @@ of that file. A kernel can't be interrupted: callers keep each call under about 
 import gc
 import multiprocessing
 import sys
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -53,8 +56,18 @@ class _Compiling(event.Listener):
 event.register("numba:compile", _Compiling())
 
 
+@cache
+def _edition(file: str) -> str:
+    return f"{zlib.crc32(Path(file).read_bytes() + numba.__version__.encode()):08x}"
+
+
 def kernel(function: Function) -> Function:
-    """Compile `function` on first use, and keep the result on disk."""
+    """Compile `function` on first use, and keep the result on disk.
+
+    Numba lists a kernel in its cache before it writes the code. If it is stopped in between, the
+    list would name the code of an earlier edition, unless each edition has its own file names.
+    """
+    function.__qualname__ += f"_{_edition(function.__code__.co_filename)}"
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
