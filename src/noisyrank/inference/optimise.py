@@ -16,7 +16,7 @@ _LEAST_CURVATURE = 0.01
 _LONGEST_STEP, _SHORTEST_STEP = 10.0, 1e-6  # in log-odds
 _SAME_CURVATURE = 0.01  # a move this short changes the information by about 1% at most
 _ROUGH_STEP = 1e-4  # the tolerance of a step that is solved for by iteration
-_LONG_MEMORY_TO = 10_000  # parameters; with more, L-BFGS's own work outweighs the steps it saves
+_LONG_MEMORY_TO = 5000  # parameters; with more, L-BFGS's own work outweighs the steps it saves
 
 
 def log_posterior(problem: Problem, prior: Prior) -> Posterior:
@@ -91,7 +91,7 @@ def _quasi_newton(
     """Run L-BFGS in coordinates z, where ``x = start + unit * z @ root`` whitens the curvature.
 
     Its first step has length 1, so the `unit` is the length of Newton's step, if that is short.
-    With bounds its first step is the gradient itself, which any other unit than 1 would stall.
+    With bounds that step is no longer than the gradient, so a unit under 1 would stall it.
     """
     posterior, bounded = log_posterior(problem, prior), problem.layout.non_negative
     floor = prior.precision + _LEAST_CURVATURE
@@ -101,12 +101,12 @@ def _quasi_newton(
     else:
         root = (curvature + floor) ** -0.5
     apply = np.matmul if curvature.ndim == 2 else np.multiply
-    first, unit, lowest = posterior(start), 1.0, None
+    first, lowest = posterior(start), None
+    pull = apply(root, first[1])
+    unit = float(np.linalg.norm(pull) / max(np.abs(apply(pull, root)).max(), 1.0)) or 1.0
     if bounded.any():
-        lowest = np.where(bounded, -start / root, -np.inf)
-    else:
-        pull = apply(root, first[1])
-        unit = np.linalg.norm(pull) / max(np.abs(apply(pull, root)).max(), 1.0) or 1.0
+        unit = max(unit, 1.0)
+        lowest = np.where(bounded, -start / (unit * root), -np.inf)
 
     def point(z: Array) -> Array:
         x = start + unit * apply(z, root)

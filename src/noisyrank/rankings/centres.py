@@ -1,10 +1,12 @@
 """Kemeny centres of named items: ties break by name, and a centre that is unproven says so."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from noisyrank.data.arrays import Array
 from noisyrank.rankings.kernels.inversions import dispersion_for
-from noisyrank.rankings.kernels.kemeny import Kemeny, kemeny, pairs_along
+from noisyrank.rankings.kernels.kemeny import PROGRAM_ITEMS, Kemeny, kemeny, pairs_along
 from noisyrank.rankings.rows import Rows, shares_of
 
 
@@ -28,7 +30,15 @@ def kemeny_centre(table: Array, items: tuple[str, ...], time_limit: float) -> Ke
 
 def rough_centre(data: Rows, time_limit: float) -> Array:
     """Return the Kemeny centre as the start of a search, which is not worth a long proof."""
-    return kemeny_centre(data.precedences, data.items, min(time_limit, 2.0)).order
+    if data.size > PROGRAM_ITEMS:
+        return kemeny_centre(data.precedences, data.items, min(time_limit, 2.0)).order
+    return _shared_centre(data.precedences.tobytes(), data.items, min(time_limit, 2.0)).copy()
+
+
+@lru_cache(maxsize=4)
+def _shared_centre(cells: bytes, items: tuple[str, ...], time_limit: float) -> Array:
+    """Several of the models in a comparison start from the same centre."""
+    return kemeny_centre(np.frombuffer(cells).reshape(len(items), -1), items, time_limit).order
 
 
 def borda_centre(table: Array, items: tuple[str, ...]) -> tuple[Array, bool]:

@@ -24,6 +24,7 @@ from noisyrank.rankings.rows import Rows
 
 _GAIN = 1e-6
 _NEAR = 0.5  # nats: a neighbour that is further behind does not catch up by a refit
+_DEAR = effort.STEP / 4  # of one evaluation
 _LISTED_ITEMS = 5  # the most for which every centre is a neighbour
 _LEAST_TRIED = 3  # of the moves that look best
 
@@ -76,6 +77,7 @@ class _LocalSearch:
         self._likelihood, self._cost = Likelihood.of(problem.model, problem.rows), problem.cost
         self._work = 0.0
         self._visited: set[str] = set()
+        self._left: set[bytes] = set()  # the centres that a descent has stepped from
         self.tied = False
 
     def _value(self, candidate: Distribution) -> float:
@@ -111,12 +113,18 @@ class _LocalSearch:
         return model._recentred(centres[values.argmax()]), values.max()
 
     def _descended(self, model: Centred, value: float, step: Callable[..., Any]) -> list[Family]:
-        """Take steps while any gains. Return the end, or else a close neighbour."""
+        """Take steps while any gains. Return the end, or else a close neighbour.
+
+        Where steps are dear, one that joins an earlier path stops: it seldom ends elsewhere.
+        """
         ends = list[Family]()
         while self._work < effort.STAGE:
+            self._left.add(model.centre_codes.tobytes())
             closest, top = step(model, value)
             if top <= value + _GAIN:
                 return ends or ([closest] if top > value - _NEAR else [])
+            if self._cost > _DEAR and closest.centre_codes.tobytes() in self._left:
+                return ends
             model, value, ends = closest, top, [closest]
         return ends
 

@@ -173,11 +173,17 @@ class _Newton:
 
     def information(self, model: Family) -> Array:
         """Return the information by Louis's identity, from the next draws."""
-        self.gradient(model)
-        total = self._data.n * np.cov(model._features(np.concatenate(self._recent)), rowvar=False)
-        if self._partial is None:
-            return total
-        return total - self._partial.missing_information(model, 2 * _SURVEYED)
+        assert self._chains is not None
+        total = np.zeros((len(model.vector),) * 2)
+        for survey in range(_SURVEYS):
+            self._advance(model, self._chains)
+            features = model._features(np.concatenate(self._recent))
+            total += self._data.n * np.cov(features, rowvar=False)
+            if self._partial is not None:
+                if survey % _REFRESH == 0:  # a survey takes only some of these chains
+                    self._partial.advance(model, 2)
+                total -= self._partial.missing_information(model, 2 * _SURVEYED)
+        return total / _SURVEYS
 
     def noise(self, penalty: Array) -> float:
         """Return the length of a step that is all noise. What the penalty holds adds little."""
@@ -203,7 +209,7 @@ def approach(start: Family, data: Rows, penalty: Array) -> tuple[Array, Array]:
         data = data.take(rows).with_weights(np.full(_ROUGH_ROWS, data.n / _ROUGH_ROWS))
     newton = _Newton(start, data, True, rng, _ROUGH_DRAWS)
     model = start.at(_climb(newton, start, penalty, _ROUGH_ROUNDS)[0])
-    values, axes = eigh(np.mean([newton.information(model) for _ in range(_SURVEYS)], axis=0))
+    values, axes = eigh(newton.information(model))
     return model.vector, (axes * np.abs(values)) @ axes.T
 
 

@@ -97,11 +97,12 @@ def _cross_table(factors: Array, block: Array) -> Array:
     table = np.ones((len(block), factors.shape[1], factors.shape[2], width))
     for s in range(len(block)):
         for later in range(factors.shape[1]):
-            for x in range(block.shape[1]):
-                for a in range(block.shape[2]):
-                    early = block[s, x, a]
-                    for item in range(factors.shape[2]):
-                        table[s, later, item, x] *= factors[a, later, early, item]
+            for item in range(factors.shape[2]):
+                for x in range(block.shape[1]):
+                    product = 1.0
+                    for a in range(block.shape[2]):
+                        product *= factors[a, later, np.uint32(block[s, x, a]), item]
+                    table[s, later, item, x] = product
     return table
 
 
