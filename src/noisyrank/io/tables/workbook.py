@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import Any
 from xml.etree import ElementTree
@@ -11,6 +11,7 @@ from noisyrank.data.cells import as_text
 from noisyrank.errors import NoisyRankError, choose, prefixed
 from noisyrank.io.files import MAX_BYTES, extension
 from noisyrank.io.ragged import check_cells
+from noisyrank.io.tables.open_document import CONTENT, Corner, merged_ranges
 from noisyrank.io.tables.table import Table, from_rows, one_by_one
 
 WORKBOOKS = ("xlsx", "xlsm", "xltx", "xltm", "xlsb", "xls", "ods")
@@ -26,7 +27,7 @@ def _sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
     return archive.read(str(PurePosixPath("/xl", target))[1:])
 
 
-def _failed_cells(archive: zipfile.ZipFile, title: str, name: str) -> dict[tuple[int, int], str]:
+def _failed_cells(archive: zipfile.ZipFile, title: str, name: str) -> dict[Corner, str]:
     """Return the errors of an xlsx sheet, such as #REF!, and refuse formulas never calculated.
 
     Calamine would give either as an empty cell or 0. A program that writes a formula without
@@ -55,7 +56,7 @@ def _failed_cells(archive: zipfile.ZipFile, title: str, name: str) -> dict[tuple
     return errors
 
 
-def _position(place: str) -> tuple[int, int]:
+def _position(place: str) -> Corner:
     """Return the row and the column of a cell such as "C2", each from 0."""
     letters, column = place.rstrip("0123456789"), 0
     for letter in letters:
@@ -63,7 +64,9 @@ def _position(place: str) -> tuple[int, int]:
     return int(place[len(letters) :]) - 1, column - 1
 
 
-def _table(sheet: Any, name: str, errors: dict[tuple[int, int], str]) -> Table:
+def _table(
+    sheet: Any, name: str, errors: dict[Corner, str], merges: Iterable[tuple[Corner, Corner]]
+) -> Table:
     check_cells(name, sheet.total_height + 1, sheet.total_width + 1)
     values = sheet.to_python(skip_empty_area=False)
     for (row, column), error in errors.items():
@@ -77,8 +80,7 @@ def _table(sheet: Any, name: str, errors: dict[tuple[int, int], str]) -> Table:
     table = from_rows(name, one_by_one(rows()))
     table.unit = "row"
     table.merges = [
-        (left + 1, top + 1, right + 1, bottom + 1)
-        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ()
+        (left + 1, top + 1, right + 1, bottom + 1) for (top, left), (bottom, right) in merges
     ]
     return table
 
@@ -97,12 +99,18 @@ def _read_sheets(content: bytes, name: str, wanted: str | None) -> dict[str, Tab
         title = wanted if wanted in titles else numbered.get(wanted, wanted)
         with prefixed(name):
             titles = [choose("--sheet", title, titles)]
-    tables = {}
+    tables, parts = {}, archive.namelist() if archive else []
     for title in titles:
         label, errors = f"{name}, sheet {title!r}", {}
-        if archive and _WORKBOOK_PART in archive.namelist():
+        if archive and _WORKBOOK_PART in parts:
             errors = _failed_cells(archive, title, label)
-        tables[title] = _table(book.get_sheet_by_name(title), label, errors)
+        sheet = book.get_sheet_by_name(title, load_merged_cells=CONTENT not in parts)
+        merges = (
+            merged_ranges(archive, title)
+            if archive and CONTENT in parts
+            else sheet.merged_cell_ranges
+        )
+        tables[title] = _table(sheet, label, errors, merges)
     return {title: table for title, table in tables.items() if table.cells.any()}
 
 
