@@ -91,7 +91,7 @@ def learn(found: Sequence[Maximum], *, rough: bool = False, draft: bool = False)
     rough = rough or draft or len(theta) > _MANY or sum(len(best.point) for best in found) > DENSE
     settled = _DRAFTED if draft else _ROUGHLY if rough else _SETTLED
     radius, before = np.full(len(theta), _LONGEST), np.zeros(len(theta))
-    for _ in range(_ROUNDS):
+    for left in reversed(range(_ROUNDS)):
         slopes, curvatures, shifts = zip(*map(_derivatives, found), strict=True)
         pull = _RATE * np.exp(theta)
         slope = sum(slopes) + 1 - pull
@@ -101,11 +101,13 @@ def learn(found: Sequence[Maximum], *, rough: bool = False, draft: bool = False)
         step = np.linalg.solve(curvature, slope).clip(-radius, radius)
         step = np.minimum(step, np.maximum(_WIDEST - theta, 0))
         theta, before = theta + step, step
+        last = not left or abs(slope @ step) < settled or np.abs(step).max() < _SHORT
+        hasty = draft or (rough and not last)
         found = [
-            climbed(best, best.prior.at(theta), best.point + step @ shift, draft=draft)
+            climbed(best, best.prior.at(theta), best.point + step @ shift, draft=hasty)
             for best, shift in zip(found, shifts, strict=True)
         ]
-        if abs(slope @ step) < settled or np.abs(step).max() < _SHORT:
+        if last:
             break
     doubt = np.linalg.inv(curvature)
     if doubt.diagonal().max() > _CLEAR**2 and not rough:  # the average is then too far off
