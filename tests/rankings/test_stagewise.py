@@ -141,3 +141,10 @@ def test_transfers_are_printed_exported_and_plotted(cli, tmp_path):
     assert f"{transfers['c']['d']:.0%}" in [text.get_text() for text in ax.texts]
     refused = cli("fit", file, "--model", "sequential", "--ridge", "some")
     assert refused.status == 2 and "a number or auto" in refused.err
+
+
+def test_ridges_are_learned_from_ties_although_their_likelihood_is_not_concave(name, shared):
+    data = nr.read(shared / "preflib/partial/00032-00000004.toc")
+    fit = nr.fit(data, name)
+    assert fit.converged and fit.exact
+    assert nr.fit(data, "plackett-luce").log_likelihood < fit.log_likelihood < 0

@@ -15,14 +15,17 @@ _SETTLED = 0.1  # nats of evidence
 
 
 class Quadratic(Problem):
-    """``g'd - d'Hd / 2`` for a step d from a maximum, where the slope g balances the prior."""
+    """``g'd - d'Hd / 2`` for a step d from a maximum, where the slope g balances the prior.
+
+    H loses its negative part, as ties give it: under a wider prior the expansion would have no top.
+    """
 
     newton = True
 
     def __init__(self, best: Maximum, information: Array) -> None:
         self.layout, self.weights = best.problem.layout, best.problem.weights
         self._origin, self._slope = best.point, -best.prior.log_density(best.point)[1]
-        self._information = information if best.problem.analytic else positive_part(information)
+        self._information = positive_part(information)
 
     def logs(self, x: Array) -> Array:
         raise NotImplementedError("an expansion has no rows")

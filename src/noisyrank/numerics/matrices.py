@@ -1,5 +1,7 @@
 """Operations on matrices that NumPy and SciPy lack."""
 
+import contextlib
+
 import numpy as np
 from scipy import sparse
 
@@ -8,6 +10,10 @@ from noisyrank.data.arrays import Array
 
 def positive_part(matrix: Array) -> Array:
     """Return the nearest matrix that has no negative eigenvalue."""
+    rounding = 1e-12 * np.abs(matrix.diagonal()).max(initial=0) * np.eye(len(matrix))
+    with contextlib.suppress(np.linalg.LinAlgError):  # a quick proof that it has none already
+        np.linalg.cholesky(matrix + rounding)
+        return matrix
     values, axes = np.linalg.eigh(matrix)
     return (axes * values.clip(0)) @ axes.T
 
