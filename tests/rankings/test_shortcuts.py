@@ -11,6 +11,7 @@ from scipy.stats import chisquare
 import noisyrank as nr
 from noisyrank.data.arrays import all_orderings
 from noisyrank.inference.problem import derivatives
+from noisyrank.rankings.family import Family
 from noisyrank.rankings.fitting.search import moves, promising_moves
 from noisyrank.rankings.kernels import insertion, inversions, quicksort
 from noisyrank.rankings.likelihood import Likelihood
@@ -197,3 +198,27 @@ def test_one_pass_gives_the_likelihood_of_many_centres(name):
     each = [likelihood.evaluate(model._recentred(centre))[0] for centre in centres]
     renamings = model.centre_codes[np.argsort(centres)]
     assert likelihood.renamed(model, renamings) == pytest.approx(np.array(each))
+
+
+@pytest.mark.parametrize("unranked", ["below", "unknown"])
+def test_plackett_luce_summed_by_sets_is_the_product_of_its_choices(unranked):
+    model = random_model("plackett-luce", 4)
+    data = censored(model.sample(400, rng=0), 0, unranked, ties=False)
+    worths, expected = model.parameters["worths"], 0.0
+    for order in data.to_orderings():
+        rest = set(model.items if unranked == "below" else order)
+        for item in order:
+            expected += np.log(worths[item] / sum(map(worths.get, rest)))
+            rest.remove(item)
+    problem = RankingProblem(model, Rows.of(data))
+    assert problem.rows.lengths.sum() > 4 * 2**4
+    value, gradient = problem.objective(model.vector)
+    assert value == pytest.approx(expected, rel=1e-12)
+    assert gradient == pytest.approx(problem.weights @ problem.scores(model.vector))
+
+
+@pytest.mark.parametrize("name", ["isr", "generalized-isr", "generalized-noisy-quicksort"])
+def test_a_noisy_sorts_features_are_the_slopes_of_its_log_probabilities(name):
+    model = random_model(name, 5)
+    orders = model.draw(20, np.random.default_rng(0))
+    assert model._features(orders) == pytest.approx(Family._features(model, orders), abs=1e-6)

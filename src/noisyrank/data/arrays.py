@@ -1,5 +1,6 @@
 """Array types and the array operations that every kind of data needs."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -38,7 +39,7 @@ def factorized(values: Any) -> tuple[Array, Any]:
     """
     if values.dtype == object and len(values) > _SAMPLE:
         objects = np.asarray(values)
-        sample = objects[:: len(objects) // _SAMPLE]
+        sample = objects[:: math.isqrt(len(objects)) // 4]
         if len(set(map(id, sample))) == len(set(sample)) < len(sample):
             addresses = np.frombuffer(objects.tobytes(), dtype=np.intp)
             index = pd.factorize(addresses, size_hint=_SAMPLE)[0]

@@ -70,7 +70,7 @@ def luce_rows(
     for row in range(len(orders)):
         length, later = lengths[row], everything
         for p in range(length):
-            ranked[p] = worths[orders[row, p]]
+            ranked[p] = worths[np.uint32(orders[row, p])]
             later -= ranked[p]
         trailing = below[row] and length < size
         by_item = trailing and later < 1e-4 * everything  # the subtraction lost too many digits
@@ -95,19 +95,21 @@ def luce_rows(
                     for p in range(start, stop):
                         passed[stop - 1] += own[p] / later
             if stop - start == 1:
-                passed[start] = 1 / (later + ranked[start])
-                own[start] = later * passed[start]
-                chance *= ranked[start] * passed[start]
+                place = np.uint64(start)
+                share = 1 / (later + ranked[place])
+                passed[place], own[place] = share, later * share
+                chance, later = chance * (ranked[place] * share), later + ranked[place]
                 if chance < 1e-40:
                     log_chance, chance = log_chance + math.log(chance), 1.0
-            for p in range(start, stop):
-                later += ranked[p]
+            else:
+                for p in range(start, stop):
+                    later += ranked[p]
             stop = start
         logs[row] = log_chance + math.log(chance)
 
         losses = 0.0
         for p in range(length):
-            gradient[orders[row, p]] += weights[row] * (own[p] - ranked[p] * losses)
+            gradient[np.uint32(orders[row, p])] += weights[row] * (own[p] - ranked[p] * losses)
             losses += passed[p]
         if by_item:
             for item in range(size):
@@ -115,10 +117,28 @@ def luce_rows(
         elif trailing:  # charge every item at the end, and refund the ranked ones now
             shared += weights[row] * losses
             for p in range(length):
-                gradient[orders[row, p]] += weights[row] * losses * ranked[p]
+                gradient[np.uint32(orders[row, p])] += weights[row] * losses * ranked[p]
     for item in range(size):
         gradient[item] -= shared * worths[item]
     return logs, gradient
+
+
+@kernel
+def choice_sets(
+    orders: Array, lengths: Array, below: Array, weights: Array, size: int
+) -> tuple[Array, Array]:
+    """Return how often each item was chosen, and each set of items, as bits, was chosen from."""
+    wins, counts = np.zeros(size), np.zeros(1 << size)
+    for row in range(len(orders)):
+        rest, weight = len(counts) - 1 if below[row] else 0, weights[row]
+        for p in range(0 if below[row] else lengths[row]):
+            rest |= 1 << orders[row, p]
+        for p in range(lengths[row]):
+            item = np.uint32(orders[row, p])
+            wins[item] += weight
+            counts[np.uint32(rest)] += weight
+            rest ^= 1 << item
+    return wins, counts
 
 
 @kernel

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
+from collections.abc import Iterator
 from types import ModuleType
 
 import numpy as np
@@ -33,7 +34,7 @@ INSERTION_ITEMS = 20
 _LISTED_ITEMS = 9
 _TOP_ITEMS = 14  # the most among which the chance of a top-k list is summed
 _FEWEST_DRAWS, _MOST_DRAWS = 20_000, 250_000  # for marginals
-_CELL_COST = 50.0  # of one pair of one row, in the gains of reversals
+_CELL_COST = 50.0  # of one pair of one row, where each row has a table of its own
 
 
 class NoisySort(SinglePass):
@@ -47,7 +48,7 @@ class NoisySort(SinglePass):
 
     @abstractmethod
     def _pull_back(self, table: Array) -> Array:
-        """Turn the gradient in the logits into that in the parameters."""
+        """Turn the gradient in the logits into that in the parameters, for one table or a stack."""
 
     def _chances(self) -> Array:
         return self._remember("chances", lambda: expit(self._logits().clip(-200, 200)))
@@ -89,6 +90,18 @@ class NoisySort(SinglePass):
     def _log_scores(self, orders: Array) -> Array:
         return self._run(orders, NO_WEIGHTS, len(self._items))[0]
 
+    def _wins_by_row(self, orders: Array, ranked: int) -> Iterator[tuple[slice, Array]]:
+        """Yield some rows at a time, with the expected wins on the way to each."""
+        for rows in effort.calls(len(orders), self._features_cost(), DOUBLES):
+            yield rows, self._sorted(orders[rows], np.ones(len(orders[rows])), ranked, True)[1]
+
+    def _features(self, orders: Array) -> Array:
+        parts = self._wins_by_row(orders, len(self._items))
+        return np.vstack([self._pull_back(wins * self._chances().T) for _, wins in parts])
+
+    def _features_cost(self) -> float:
+        return 3 * self._row_cost() + _CELL_COST * len(self._items) ** 2
+
     def draw(self, n: int, rng: np.random.Generator) -> Array:
         orders = random_orderings(n, len(self._items), rng)
         for start in range(0, n, 20_000):
@@ -121,7 +134,7 @@ class OneChance(OneTheta, NoisySort):
         return self.vector[0] * self._signs()
 
     def _pull_back(self, table: Array) -> Array:
-        return np.array([(table * self._signs()).sum()])
+        return (table * self._signs()).sum(axis=(-2, -1))[..., None]
 
     def _curvature(self, data: Rows) -> Array:
         chance = expit(self.vector)
@@ -137,13 +150,11 @@ class OneChance(OneTheta, NoisySort):
         """
         data = Likelihood.of(self, data).expected(self, data.weights)
         changes, gains = self._chances().T / self._chances() - 1, np.zeros((data.size,) * 2)
-        cost = self._row_cost() + _CELL_COST * data.size**2
         for length in np.unique(data.lengths).tolist():
-            alike = np.flatnonzero(data.lengths == length)
-            for rows in (alike[call] for call in effort.calls(len(alike), cost, DOUBLES)):
-                wins = self._sorted(data.filled[rows], np.ones(len(rows)), length, apart=True)[1]
+            alike = data.take(data.lengths == length)
+            for rows, wins in self._wins_by_row(alike.filled, length):
                 factors = 1 + wins * changes + (wins * changes).mT
-                gains += np.tensordot(data.weights[rows], np.log(factors.clip(1e-300)), 1)
+                gains += np.tensordot(alike.weights[rows], np.log(factors.clip(1e-300)), 1)
         return gains
 
     def _is_global_maximum(self, data: Rows, ridge: float) -> bool:
@@ -173,7 +184,7 @@ class _Free(PairOdds, NoisySort):
         return self._theta
 
     def _pull_back(self, table: Array) -> Array:
-        return (table - table.T)[upper(len(table))]
+        return (table - table.mT)[..., *upper(len(self._items))]
 
     def _curvature(self, data: Rows) -> Array:
         return np.full(len(self.vector), data.n / (2 * data.size))

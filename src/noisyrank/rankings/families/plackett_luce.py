@@ -13,12 +13,18 @@ from scipy.special import expit
 from noisyrank.data.arrays import Array, frozen
 from noisyrank.errors import NoisyRankError
 from noisyrank.inference.layout import Block, one_set
-from noisyrank.numerics.luce import add_luce_information, luce_ranks, luce_rows, luce_rows_in_logs
+from noisyrank.numerics.luce import (
+    add_luce_information,
+    choice_sets,
+    luce_ranks,
+    luce_rows,
+    luce_rows_in_logs,
+)
 from noisyrank.rankings import effort
 from noisyrank.rankings.centres import order_by
 from noisyrank.rankings.diagnosis import strong_components
 from noisyrank.rankings.distribution import Marginals, centred, sorted_by
-from noisyrank.rankings.family import SinglePass, Starts
+from noisyrank.rankings.family import Objective, SinglePass, Starts
 from noisyrank.rankings.rows import Rows
 
 _WIDEST = 500.0  # a range of log-worths whose ratios a double can still hold
@@ -86,6 +92,27 @@ class PlackettLuce(SinglePass):
         levels = data.levels if data.tied.any() else None
         return luce_rows(data.orders, levels, *rows, self._worths(), weights)
 
+    def _objective(self, data: Rows) -> Objective:
+        """Where choices far outnumber the sets of items, sum over the sets S instead of the rows.
+
+        The log-likelihood is ``wins @ log(worths) - sum(count[S] * log(sum(worths[S])))``.
+        """
+        by_rows = super()._objective(data)
+        if data.tied.any() or 4 << data.size > int(data.lengths.sum()):
+            return by_rows
+        wins, counts = choice_sets(data.orders, data.lengths, data.below, data.weights, data.size)
+        sets = np.flatnonzero(counts)
+        counts, members = counts[sets], (sets[:, None] >> np.arange(data.size) & 1).astype(float)
+
+        def by_sets(other: PlackettLuce) -> tuple[float, Array]:
+            if np.ptp(other.vector) > _WIDEST:
+                return by_rows(other)
+            totals = members @ (worths := other._worths())
+            value = wins @ np.log(worths) - counts @ np.log(totals)
+            return float(value), wins - worths * (counts / totals @ members)
+
+        return by_sets
+
     def _in_full(self, data: Rows) -> tuple[Array, Array] | None:
         """Return orders and levels that list the trailing items, unless that is the slower way."""
         lengths = np.where(data.below, data.size, data.lengths)
@@ -141,6 +168,8 @@ class PlackettLuce(SinglePass):
 
     def _curvature(self, data: Rows) -> Array:
         """An item's information is about the number of places that it won."""
+        if data.complete.all():
+            return np.full(data.size, 0.7 * data.n + 0.1)
         weights = np.repeat(data.weights, data.orders.shape[1])
         return 0.7 * np.bincount(data.orders.ravel() + 1, weights, data.size + 1)[1:] + 0.1
 

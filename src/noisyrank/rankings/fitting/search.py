@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from noisyrank.data.arrays import Array
+from noisyrank.inference.optimise import maximise
 from noisyrank.inference.prior import Prior
 from noisyrank.inference.problem import Maximum
+from noisyrank.inference.runaway import FAINT_SD
 from noisyrank.rankings import effort
 from noisyrank.rankings.distribution import Distribution
 from noisyrank.rankings.families.centred import Centred
@@ -25,6 +27,7 @@ from noisyrank.rankings.rows import Rows
 _GAIN = 1e-6
 _NEAR = 0.5  # nats: a neighbour that is further behind does not catch up by a refit
 _DEAR = effort.STEP / 4  # of one evaluation
+_MANY, _ROUGH = 5, 0.1  # rivals; the tolerance of a climb that only screens them
 _LISTED_ITEMS = 5  # the most for which every centre is a neighbour
 _LEAST_TRIED = 3  # of the moves that look best
 
@@ -65,7 +68,7 @@ def promising_moves(centre: Array, gains: Array) -> Iterator[Array]:
 
 def completed(model: Family, data: Rows, rng: np.random.Generator) -> Rows:
     """Return the sample with each row spread over completions drawn from the model."""
-    chains = Completions(model, data, math.inf, rng, effort.STEP / 8)
+    chains = Completions(model, data, math.inf, rng, effort.STEP / 8, burn_in=4)
     return Rows.of_orderings(data.items, chains.states, chains.weights)
 
 
@@ -156,6 +159,16 @@ class _LocalSearch:
         stepped = best._proposals(data, lambda: completed(best, data, np.random.default_rng(0)))
         return [*chosen, *stepped, *shapes]
 
+    def _shortlist(self, rivals: list[Family]) -> list[Family]:
+        """Return those of many rivals that a rough climb, under the faint prior, leaves near."""
+        if len(rivals) < _MANY:
+            return rivals
+        faint = self._prior.made_proper(FAINT_SD**-2)
+        problems = map(self._problem.with_model, rivals)
+        ends = [maximise(one, faint, one.model.vector, tolerance=_ROUGH) for one in problems]
+        top = max(end.value for end in ends)
+        return [fitted(end) for end in ends if end.value > top - _NEAR]
+
     def improve(self, best: Maximum) -> Maximum:
         while self._work < effort.STAGE:
             model = fitted(best)
@@ -164,10 +177,11 @@ class _LocalSearch:
                 break
             self._visited.add(structure)
             rivals = self._rivals(model, self._likelihood_at(best))
-            fits = [self._problem.climbed(rival, self._prior, draft=True) for rival in rivals]
-            if not fits:
+            if not rivals:
                 break
-            self._work += 20 * len(fits) * self._cost
+            self._work += 20 * len(rivals) * self._cost
+            rivals = self._shortlist(rivals)
+            fits = [self._problem.climbed(rival, self._prior, draft=True) for rival in rivals]
             rival = max(fits, key=lambda fit: fit.value)
             if rival.value > best.value + _GAIN:
                 best = (

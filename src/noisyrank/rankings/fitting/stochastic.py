@@ -39,6 +39,7 @@ class Completions:
         wanted: float,
         rng: np.random.Generator,
         allowance: float = effort.ROUND,
+        burn_in: int = 10,
     ) -> None:
         uneven = rows.weights @ rows.weights / rows.n**2  # the share of the chains that a row needs
         most = min(max(wanted * uneven, 2), 256)
@@ -47,7 +48,7 @@ class Completions:
         self.weights = np.repeat(rows.weights / self.copies, self.copies)
         self._levels = np.repeat(rows.item_levels, self.copies, axis=0)
         self._rng = rng
-        self.advance(model, 10)
+        self.advance(model, burn_in)
 
     def advance(self, model: Family, sweeps: int) -> None:
         for _ in range(sweeps):
