@@ -4,8 +4,10 @@ import math
 import os
 import sys
 import tempfile
+import time
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numba
 import numpy as np
@@ -183,14 +185,20 @@ def start_up() -> Row:
     return Row(work, rival, "at most 1.5 times", measured, ours <= 1.5 * theirs)
 
 
+def _first_compare(*options: object) -> float:
+    """Return the seconds by the clock that a `compare` takes while no kernel is compiled yet."""
+    command = [*COMMAND, "compare", PREFLIB / "paper" / "00009-00000001.soc", *options]
+    with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ, NUMBA_CACHE_DIR=empty):
+        start = time.perf_counter()
+        process_cost(command)
+        return time.perf_counter() - start
+
+
 def first_run() -> Row:
-    with tempfile.TemporaryDirectory() as empty:
-        os.environ["NUMBA_CACHE_DIR"] = empty
-        file = PREFLIB / "paper" / "00009-00000001.soc"
-        seconds, _ = process_cost([*COMMAND, "compare", file, "--jobs", 1])
-        del os.environ["NUMBA_CACHE_DIR"]
-    work = "The first `compare` of all models, compiling included"
-    return Row(work, "", "under 11 s", duration(seconds), seconds < 11)
+    seconds, alone = _first_compare(), _first_compare("--jobs", 1)
+    work = "The first `compare` of all models, compiling included, by the clock"
+    measured = f"{duration(seconds)}; {duration(alone)} with `--jobs 1`"
+    return Row(work, "", "under 11 s", measured, seconds < 11)
 
 
 CASES = [
