@@ -97,11 +97,17 @@ def growth() -> Row:
         "sets": (best_of(lambda: _logit(large))[0], best_of(lambda: _logit(small))[0]),
     }
     measured = "; ".join(
-        f"{name} {whole / tenth:.1f} times ({duration(whole)} against {duration(tenth)})"
+        f"{name} {whole / tenth:.1f} times the time ({duration(whole)} against {duration(tenth)})"
         for name, (whole, tenth) in times.items()
     )
     met = all(whole <= 12 * tenth for whole, tenth in times.values())
-    return Row("Those two fits", "a tenth of the rows", "at most 12 times the time", measured, met)
+    return Row(
+        "The fits of the style features and of the conditional logit",
+        "a tenth of the rows",
+        "at most 12 times the time",
+        measured,
+        met,
+    )
 
 
 CASES = [style_control, conditional_logit, mixed_logit, growth]

@@ -35,7 +35,7 @@ def linear(name: str) -> Row:
     result = nr.predict(nr.LabelRanker().fit(*train).model_, held, columns=list(test[1]))
     nats, most = -result.log_likelihood / len(held), PROTOTYPE_NATS[name] + 0.05
     work = f"`{name}`, linear `gcns-insertion`: held-out nats"
-    return Row(work, "a prototype", f"at most {most:.3f}", f"{nats:.3f}", nats <= most)
+    return Row(work, "", f"at most {most:.3f}", f"{nats:.3f}", nats <= most)
 
 
 def smooth() -> Row:
@@ -71,7 +71,7 @@ def speed() -> Row:
     )
     ours, forest = (best_of(call, 1, warm_up=False)[0] for call in calls)
     work = "10,000 rankings of 6 items, 20 linear features, with errors"
-    measured = f"{ours / forest:.2f} times ({duration(ours)} against {duration(forest)})"
+    measured = f"{ours / forest:.2f} times the time ({duration(ours)} against {duration(forest)})"
     return Row(work, "a random forest", "at most 10 times the time", measured, ours <= 10 * forest)
 
 

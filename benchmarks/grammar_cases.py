@@ -34,7 +34,8 @@ def typology_growth() -> Row:
         f"`grammar typology`, 15 constraints and 20 tableaux of 6, with {many:,} languages",
         f"the same size with {few:,} languages",
         "at most twice the time per language",
-        f"{slow / many / (quick / few):.1f} times ({duration(slow)} against {duration(quick)})",
+        f"{slow / many / (quick / few):.1f} times the time per language "
+        f"({duration(slow)} against {duration(quick)})",
         slow / many <= 2 * quick / few,
     )
 

@@ -168,7 +168,7 @@ def ten_million() -> Row:
         "Ten million comparisons among 100,000 items, from a file",
         "a tenth the size",
         "under 2 GB; at most 12 times the time",
-        f"{peak / 1e9:.2f} GB; {seconds / tenth:.1f} times "
+        f"{peak / 1e9:.2f} GB; {seconds / tenth:.1f} times the time "
         f"({duration(seconds)} against {duration(tenth)})",
         peak < 2e9 and seconds <= 12 * tenth,
     )

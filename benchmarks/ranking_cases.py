@@ -87,7 +87,7 @@ def affinity_fit() -> Row:
     assert fit.converged
     work, measured = (
         "`affinity`, 5,000 rankings of 10 items",
-        f"{whole / one:.0f} ({duration(whole)})",
+        f"{whole / one:.0f} times the time ({duration(whole)})",
     )
     return Row(work, "one normaliser evaluation", "at most 60", measured, whole / one <= 60)
 
@@ -180,7 +180,7 @@ def start_up() -> Row:
     imports = [sys.executable, "-c", "import numpy, pandas, numba, scipy.optimize"]
     runs = [(process_cost(fit)[0], process_cost(imports)[0]) for _ in range(12)]
     ours, theirs = np.min(runs, axis=0)
-    measured = f"{ours / theirs:.2f} times ({duration(ours)} against {duration(theirs)})"
+    measured = f"{ours / theirs:.2f} times the time ({duration(ours)} against {duration(theirs)})"
     work, rival = "A warm `fit` of a small file, whole process", "importing the dependencies"
     return Row(work, rival, "at most 1.5 times", measured, ours <= 1.5 * theirs)
 

@@ -40,7 +40,8 @@ def _growth(layout: str, work: str) -> Row:
         f"`compare` of two models from a CSV of {work}, a million rows",
         "a tenth of the rows",
         "at most 10 times the time and memory",
-        f"{whole[0]:.1f} and {whole[1]:.1f} times ({duration(large[0])}, {large[1] / 1e9:.2f} GB)",
+        f"{whole[0]:.1f} times the time and {whole[1]:.1f} times the memory "
+        f"({duration(large[0])}, {large[1] / 1e9:.2f} GB)",
         bool(whole.max() <= 10),
     )
 
@@ -61,7 +62,8 @@ def _unique_ids(what: str, form: str, rows: int = 10_000_000) -> Row:
         f"`rank` from a CSV of ten million duels with a column of unique ids, {what}",
         "the same file without the column",
         "at most 1.2 times the memory",
-        f"{peaks[1] / peaks[0]:.2f} times ({peaks[1] / 1e9:.2f} GB against {peaks[0] / 1e9:.2f})",
+        f"{peaks[1] / peaks[0]:.2f} times the memory "
+        f"({peaks[1] / 1e9:.2f} GB against {peaks[0] / 1e9:.2f})",
         peaks[1] <= 1.2 * peaks[0],
     )
 

@@ -104,7 +104,7 @@ def drift() -> Row:
 
 
 def _at_most(work: str, rival: str, most: int, slow: float, quick: float) -> Row:
-    measured = f"{slow / quick:.1f} times ({duration(slow)} against {duration(quick)})"
+    measured = f"{slow / quick:.1f} times the time ({duration(slow)} against {duration(quick)})"
     return Row(work, rival, f"at most {most} times the time", measured, slow <= most * quick)
 
 
@@ -164,6 +164,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", nr.NoisyRankWarning)
     if sys.argv[1:2] == ["--work"]:
         Path(sys.argv[4]).write_text(json.dumps(_work(sys.argv[2], int(sys.argv[3]))))
+        sys.exit()
     for case in CASES:
         if case.__name__ in sys.argv[1:] or not sys.argv[1:]:
             print(case(), flush=True)

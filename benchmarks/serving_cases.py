@@ -79,7 +79,7 @@ def pages() -> Row:
         f"`serve`, 95th percentile of a request's time, {ITEMS} items and {JUDGES} judges at once",
         "a static page of the same server",
         "at most 10 times",
-        f"{judged / static:.1f} times ({duration(judged)} against {duration(static)})",
+        f"{judged / static:.1f} times the time ({duration(judged)} against {duration(static)})",
         judged <= 10 * static,
     )
 

@@ -189,7 +189,7 @@ def reliability(repeat: Repeat) -> Rows:
             runs = repeat(reliability_run, sd, n, chosen)
             cells = [f"{sd}", f"{n:,}", "chosen" if chosen else "random", f"{len(runs):,}"]
             known = [figures[~np.isnan(figures)] for figures in runs.T]
-            yield [*cells, *(f"{figures.mean():.2f}" if len(figures) else "" for figures in known)]
+            yield [*cells, *(f"{x.mean():.2f}" if 2 * len(x) > len(runs) else "" for x in known)]
 
 
 _TIMED = """
