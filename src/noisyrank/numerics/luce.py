@@ -134,10 +134,9 @@ def choice_sets(
         for p in range(0 if below[row] else lengths[row]):
             rest |= 1 << orders[row, p]
         for p in range(lengths[row]):
-            item = np.uint32(orders[row, p])
-            wins[item] += weight
+            wins[np.uint32(orders[row, p])] += weight
             counts[np.uint32(rest)] += weight
-            rest ^= 1 << item
+            rest ^= 1 << orders[row, p]
     return wins, counts
 
 
