@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -16,6 +17,12 @@ CHROMIUM_FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
 ]
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the millions of objects that last for the whole run."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
