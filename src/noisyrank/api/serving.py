@@ -160,7 +160,7 @@ def serve(
         For the pairs. The secrets never come from it.
     """
     if not all(map(importlib.util.find_spec, ["starlette", "uvicorn"])):
-        raise NoisyRankError("Serving a study needs an extra: pip install 'noisyrank[serve]'.")
+        raise NoisyRankError("Serving a study needs an extra: in a clone, pip install '.[serve]'.")
     from noisyrank.collecting.serving import pages, server
 
     if check_whole("--port", port) > _LAST_PORT:
