@@ -148,3 +148,8 @@ def test_ridges_are_learned_from_ties_although_their_likelihood_is_not_concave(n
     fit = nr.fit(data, name)
     assert fit.converged and fit.exact
     assert nr.fit(data, "plackett-luce").log_likelihood < fit.log_likelihood < 0
+
+
+def test_a_table_of_another_shape_is_refused_although_it_has_enough_cells():
+    with pytest.raises(nr.NoisyRankError, match="a row per item"):
+        nr.Contextual(dict.fromkeys("abcd", 0.0), np.zeros((2, 8)))

@@ -30,11 +30,12 @@ def read_table(name: str, table: Any, items: tuple[str, ...], by_place: bool = F
             table = pd.DataFrame.from_dict(dict(table), orient="index")
         if isinstance(table, pd.DataFrame):
             table = table.rename(index=str, columns=str).loc[rows, list(items)]
-        return np.array(table, dtype=float).reshape(len(items), len(items))
+        if (values := np.array(table, dtype=float)).shape == (len(items),) * 2:
+            return values
     except (KeyError, TypeError, ValueError):
-        row = "place, numbered from 1" if by_place else "item"
-        message = f"{name} must have a column of numbers per item, and a row per {row}."
-        raise NoisyRankError(message) from None
+        pass
+    row = "place, numbered from 1" if by_place else "item"
+    raise NoisyRankError(f"{name} must have a column of numbers per item, and a row per {row}.")
 
 
 def read_pair_table(
