@@ -92,7 +92,8 @@ class SortingStudy(Result):
 def _divergences(task: Task, splits: int, seed: Seed) -> list[float]:
     """Return the KL on all the data, then on the held-out half of each split."""
     sides: list[tuple[Array, Array]] = [(task.problem.weights, task.problem.weights)]
-    if splits and task.units:
+    if splits:
+        assert task.units is not None
         sides += Splits(task.units, splits, 0.5, seed).sides(task.units)
     divergences = []
     for train, test in sides:

@@ -30,9 +30,10 @@ def kemeny_centre(table: Array, items: tuple[str, ...], time_limit: float) -> Ke
 
 def rough_centre(data: Rows, time_limit: float) -> Array:
     """Return the Kemeny centre as the start of a search, which is not worth a long proof."""
+    limit = min(time_limit, 2.0)
     if data.size > PROGRAM_ITEMS:
-        return kemeny_centre(data.precedences, data.items, min(time_limit, 2.0)).order
-    return _shared_centre(data.precedences.tobytes(), data.items, min(time_limit, 2.0)).copy()
+        return kemeny_centre(data.precedences, data.items, limit).order
+    return _shared_centre(data.precedences.tobytes(), data.items, limit).copy()
 
 
 @lru_cache(maxsize=4)

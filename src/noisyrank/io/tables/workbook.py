@@ -104,12 +104,12 @@ def _read_sheets(content: bytes, name: str, wanted: str | None) -> dict[str, Tab
         label, errors = f"{name}, sheet {title!r}", {}
         if archive and _WORKBOOK_PART in parts:
             errors = _failed_cells(archive, title, label)
-        sheet = book.get_sheet_by_name(title, load_merged_cells=CONTENT not in parts)
-        merges = (
-            merged_ranges(archive, title)
-            if archive and CONTENT in parts
-            else sheet.merged_cell_ranges
-        )
+        if archive and CONTENT in parts:
+            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+            merges: Iterable[tuple[Corner, Corner]] = merged_ranges(archive, title)
+        else:
+            sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+            merges = sheet.merged_cell_ranges
         tables[title] = _table(sheet, label, errors, merges)
     return {title: table for title, table in tables.items() if table.cells.any()}
 
